@@ -1,0 +1,26 @@
+/*
+ * The one decoding step behind every reader: bytes as people save them go in, and UTF-8 with
+ * bare newlines and no byte-order mark comes out. It works in pieces, so `place` can stream.
+ */
+#ifndef PCIWHO_UTIL_DECODER_H
+#define PCIWHO_UTIL_DECODER_H
+
+#include "util/buffer.h"
+
+#include <stdbool.h>
+
+struct decoder {
+    size_t unit; /* bytes in a code unit: 1, 2 or 4; 0 until the first bytes have been seen */
+    bool big_endian;
+    bool after_return;
+    bool found_nul; /* the input is not text, and the output stops before the NUL */
+};
+
+/*
+ * Appends the text in BYTES to OUT, and returns how many bytes it used. Unless LAST, it may leave
+ * up to three, the start of a character, for the next call.
+ */
+size_t decoder_feed(struct decoder *decoder, const char *bytes, size_t length, bool last,
+                    struct buffer *out);
+
+#endif

@@ -1,0 +1,154 @@
+/* For d_type, which saves a stat for each of the many files in a sysfs folder. */
+#define _DEFAULT_SOURCE
+
+#include "util/files.h"
+
+#include "util/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A path that is too long comes out empty, which nothing opens. */
+static const char *join(char path[PATH_SIZE], const char *folder, const char *name)
+{
+    if (!name)
+        return folder;
+    if (strlen(folder) + strlen(name) + 2 > PATH_SIZE)
+        return "";
+    stpcpy(stpcpy(stpcpy(path, folder), "/"), name);
+    return path;
+}
+
+static ssize_t read_file(int fd, char *bytes, size_t size, bool once)
+{
+    if (fd < 0)
+        return -1;
+    size_t length = 0;
+    ssize_t got = 0;
+    do {
+        got = read(fd, bytes + length, size - length);
+        length += got > 0 ? (size_t)got : 0;
+    } while (got > 0 && length < size && !once);
+    const int error = errno;
+    close(fd);
+    errno = error;
+    return got < 0 ? -1 : (ssize_t)length;
+}
+
+static int open_file(const struct run *run, const char *folder, const char *name)
+{
+    char path[PATH_SIZE];
+    return openat(run->root_fd, join(path, folder, name),
+                  O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+ssize_t file_bytes(const struct run *run, const char *folder, const char *name, void *bytes,
+                   size_t size)
+{
+    return read_file(open_file(run, folder, name), bytes, size, false);
+}
+
+const char *file_attribute(const struct run *run, const char *folder, const char *name,
+                           char value[ATTRIBUTE_SIZE])
+{
+    const ssize_t length = read_file(open_file(run, folder, name), value, ATTRIBUTE_SIZE - 1, true);
+    if (length < 0)
+        return NULL;
+    value[length] = '\0';
+    return text_trim(value);
+}
+
+char *file_link(const struct run *run, const char *folder, const char *name, char target[PATH_SIZE])
+{
+    char path[PATH_SIZE];
+    ssize_t length = readlinkat(run->root_fd, join(path, folder, name), target, PATH_SIZE - 1);
+    if (length < 0)
+        return NULL;
+    while (length > 1 && target[length - 1] == '/')
+        length--;
+    target[length] = '\0';
+    return target;
+}
+
+const char *file_link_name(struct run *run, const char *folder, const char *name)
+{
+    char target[PATH_SIZE];
+    return file_link(run, folder, name, target) ? arena_strdup(&run->arena, path_base(target))
+                                                : NULL;
+}
+
+bool file_exists(const struct run *run, const char *folder, const char *name)
+{
+    char path[PATH_SIZE];
+    struct stat status;
+    return fstatat(run->root_fd, join(path, folder, name), &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool file_is_folder(const struct run *run, const char *folder, const char *name)
+{
+    char path[PATH_SIZE];
+    struct stat status;
+    return fstatat(run->root_fd, join(path, folder, name), &status, 0) == 0 &&
+           S_ISDIR(status.st_mode);
+}
+
+bool file_is_absent(int folder_fd, const char *path, int error)
+{
+    char above[PATH_SIZE];
+    struct stat status;
+    if (error != ENOENT || strlen(path) >= sizeof above)
+        return false;
+    /* The nearest part of the path that exists must be a folder, not a link that leads nowhere. */
+    char *end = stpcpy(above, path);
+    for (; end; end = strrchr(above, '/')) {
+        *end = '\0';
+        if (fstatat(folder_fd, above, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            return !S_ISLNK(status.st_mode) || fstatat(folder_fd, above, &status, 0) == 0;
+    }
+    return true;
+}
+
+static bool is_subfolder(DIR *folder, const struct dirent *entry)
+{
+#ifdef DT_DIR
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_DIR;
+#endif
+    struct stat status;
+    return fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISDIR(status.st_mode);
+}
+
+static int list(struct arena *arena, int folder_fd, const char *path, bool subfolders,
+                string_list *names)
+{
+    const int fd = openat(folder_fd, path, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    DIR *folder = fdopendir(fd);
+    if (!folder)
+        out_of_memory();
+    const struct dirent *entry = NULL;
+    while (errno = 0, (entry = readdir(folder)))
+        if (!text_is(entry->d_name, ".") && !text_is(entry->d_name, "..") &&
+            (!subfolders || is_subfolder(folder, entry)))
+            VEC_PUSH(arena, names, arena_strdup(arena, entry->d_name));
+    const int error = errno;
+    closedir(folder);
+    VEC_SORT(names, text_compare_items);
+    return error;
+}
+
+int folder_list(struct arena *arena, int folder_fd, const char *path, string_list *names)
+{
+    return list(arena, folder_fd, path, false, names);
+}
+
+int folder_list_subfolders(struct arena *arena, int folder_fd, const char *path, string_list *names)
+{
+    return list(arena, folder_fd, path, true, names);
+}

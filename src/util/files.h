@@ -1,0 +1,37 @@
+/* Small reads under the root: attributes, links and folders. None can block on a FIFO. */
+#ifndef PCIWHO_UTIL_FILES_H
+#define PCIWHO_UTIL_FILES_H
+
+#include "util/run.h"
+
+#include <sys/types.h>
+
+enum { PATH_SIZE = 4096, ATTRIBUTE_SIZE = 256 };
+
+/* Each of these takes the path FOLDER/NAME, and sets errno when it fails. NAME may be NULL. */
+
+/* Reads up to SIZE bytes, and returns how many or -1. */
+ssize_t file_bytes(const struct run *run, const char *folder, const char *name, void *bytes,
+                   size_t size);
+/* Reads a one-line file into VALUE and returns it trimmed, or NULL. */
+const char *file_attribute(const struct run *run, const char *folder, const char *name,
+                           char value[ATTRIBUTE_SIZE]);
+/* Reads a link into TARGET and returns it with no slash at its end, or NULL. */
+char *file_link(const struct run *run, const char *folder, const char *name,
+                char target[PATH_SIZE]);
+/* The last component of a link's target, or NULL. The link may dangle. */
+const char *file_link_name(struct run *run, const char *folder, const char *name);
+/* True for a dangling link too. */
+bool file_exists(const struct run *run, const char *folder, const char *name);
+bool file_is_folder(const struct run *run, const char *folder, const char *name);
+
+/* True if ERROR, from opening PATH, means that nothing is there: not even a dangling link. */
+bool file_is_absent(int folder_fd, const char *path, int error);
+
+/* Appends the sorted names in the folder PATH under FOLDER_FD. Returns 0 or an errno value. */
+int folder_list(struct arena *arena, int folder_fd, const char *path, string_list *names);
+/* The same for the real subfolders alone, less links to folders. */
+int folder_list_subfolders(struct arena *arena, int folder_fd, const char *path,
+                           string_list *names);
+
+#endif

@@ -1,0 +1,294 @@
+#include "util/json_read.h"
+
+#include "util/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* json-c spends near a kilobyte on an object, so a file of "{}," could take all the memory. */
+enum { OBJECTS_ALWAYS_ALLOWED = 65536, BYTES_PER_FURTHER_OBJECT = 32 };
+
+static uint32_t line_at(const struct input *input, size_t offset)
+{
+    return input->first_line + text_count_lines(input->text.bytes, offset);
+}
+
+size_t json_skip_blanks(const char *text, size_t at)
+{
+    for (;;) {
+        at += strspn(text + at, BLANKS);
+        const char *end = text_after(text + at, "/*") ? strstr(text + at + 2, "*/") : NULL;
+        if (end)
+            at = (size_t)(end - text) + 2;
+        else if (text_after(text + at, "//"))
+            at += strcspn(text + at, "\n");
+        else
+            return at;
+    }
+}
+
+size_t json_skip_string(const char *text, size_t at)
+{
+    const char quote = text[at++];
+    for (; text[at] && text[at] != quote; at++)
+        if (text[at] == '\\' && text[at + 1])
+            at++;
+    return text[at] ? at + 1 : at;
+}
+
+static bool check_object_count(struct input *input)
+{
+    size_t objects = 0;
+    if (input->text.length <= OBJECTS_ALWAYS_ALLOWED)
+        return true;
+    for (const char *at = input->text.bytes; (at = strpbrk(at, "{[")); at++)
+        objects++;
+    return objects <= OBJECTS_ALWAYS_ALLOWED + input->text.length / BYTES_PER_FURTHER_OBJECT ||
+           input_fail(input, input->first_line, "too many JSON objects for its size");
+}
+
+bool json_read_value(struct json_document *document)
+{
+    struct input *input = document->input;
+    json_close(document);
+    if (!document->end && !check_object_count(input))
+        return false;
+    document->start = json_skip_blanks(input->text.bytes, document->end);
+    json_tokener *tokener = json_tokener_new_ex(NESTING_LIMIT + 1);
+    if (!tokener)
+        out_of_memory();
+    /* The terminator goes in too: it tells json-c that no more will come. */
+    const size_t length = input->text.length - document->start;
+    document->root =
+        json_tokener_parse_ex(tokener, input->text.bytes + document->start, (int)length + 1);
+    const enum json_tokener_error error = json_tokener_get_error(tokener);
+    const size_t used = json_tokener_get_parse_end(tokener);
+    json_tokener_free(tokener);
+    document->end = document->start + (used < length ? used : length);
+    if (error == json_tokener_success)
+        return true;
+    if (error == json_tokener_error_depth)
+        return input_fail(input, line_at(input, document->end),
+                          "nested deeper than the limit of %d levels", NESTING_LIMIT);
+    if (used >= length)
+        return input_fail(input, line_at(input, document->end - (length > 0)),
+                          "bad JSON: it ends too soon (truncated?)");
+    return input_fail(input, line_at(input, document->end), "bad JSON: %s",
+                      json_tokener_error_desc(error));
+}
+
+static bool at_end(const struct json_document *document)
+{
+    const char *text = document->input->text.bytes;
+    return !text[json_skip_blanks(text, document->end)];
+}
+
+bool json_read_next(struct json_document *document)
+{
+    return (!document->end || !at_end(document)) && json_read_value(document);
+}
+
+bool json_read_only(struct json_document *document)
+{
+    struct input *input = document->input;
+    if (!input_require_text(input) || !json_read_value(document))
+        return false;
+    return at_end(document) ||
+           input_fail(input, line_at(input, json_skip_blanks(input->text.bytes, document->end)),
+                      "bad JSON: more text follows the document");
+}
+
+void json_close(struct json_document *document)
+{
+    json_object_put(document->root);
+    document->root = NULL;
+}
+
+/*
+ * json-c keeps no positions. This walks the text, already known to parse, beside VALUE. It
+ * returns true with *AT on the start of WANTED, or false with *AT after VALUE.
+ */
+static bool locate(struct arena *arena, const char *text, size_t *at, const json_object *value,
+                   const json_object *wanted, int depth)
+{
+    *at = json_skip_blanks(text, *at);
+    if (value == wanted || depth > NESTING_LIMIT + 1)
+        return true;
+    const char opener = text[*at];
+    if (opener != '{' && opener != '[') {
+        *at = opener == '"' || opener == '\'' ? json_skip_string(text, *at)
+                                              : *at + strcspn(text + *at, ",]}");
+        return false;
+    }
+    for (size_t index = 0; text[*at] == ',' || (!index && text[*at]); index++) {
+        *at = json_skip_blanks(text, *at + 1);
+        if (!text[*at] || strchr("]}", text[*at]))
+            break;
+        const json_object *child = json_item(value, index);
+        if (opener == '{') {
+            const size_t key = *at + 1;
+            *at = json_skip_string(text, *at);
+            child =
+                json_member(value, arena_strndup(arena, text + key, *at > key ? *at - key - 1 : 0));
+            *at = json_skip_blanks(text, *at);
+            *at += text[*at] == ':';
+        }
+        if (locate(arena, text, at, child, wanted, depth + 1))
+            return true;
+        *at = json_skip_blanks(text, *at);
+    }
+    *at += text[*at] != '\0';
+    return false;
+}
+
+bool json_fail(struct json_document *document, const json_object *at, const char *format, ...)
+{
+    struct input *input = document->input;
+    if (input->problem.cause)
+        return false;
+    struct arena scratch = {0};
+    size_t offset = document->start;
+    if (!at || !locate(&scratch, input->text.bytes, &offset, document->root, at, 0))
+        offset = document->start;
+    va_list arguments;
+    va_start(arguments, format);
+    input_fail(input, line_at(input, offset), "%s", arena_vprintf(&scratch, format, arguments));
+    va_end(arguments);
+    arena_free(&scratch);
+    return false;
+}
+
+bool json_expect(struct json_document *document, const json_object *value, json_type type,
+                 const char *what)
+{
+    static const char *const kinds[] = {
+        [json_type_null] = "null",         [json_type_boolean] = "true or false",
+        [json_type_double] = "a fraction", [json_type_int] = "a whole number",
+        [json_type_object] = "an object",  [json_type_array] = "a list",
+        [json_type_string] = "a string"};
+    return json_object_is_type(value, type) ||
+           json_fail(document, value, "%s must be %s, not %s", what, kinds[type],
+                     kinds[json_object_get_type(value)]);
+}
+
+bool json_expect_keys(struct json_document *document, json_object *object, const char *const *keys)
+{
+    json_object_object_foreach (object, key, value) {
+        const char *const *known = keys;
+        while (*known && !text_is(*known, key))
+            known++;
+        if (!*known)
+            return json_fail(document, value ? value : object, "unknown key \"%s\"", key);
+    }
+    return true;
+}
+
+json_object *json_member(const json_object *object, const char *key)
+{
+    json_object *value = NULL;
+    json_object_object_get_ex(object, key, &value);
+    return value;
+}
+
+bool json_has(const json_object *object, const char *key)
+{
+    return json_object_object_get_ex(object, key, NULL);
+}
+
+const char *json_text(const json_object *object, const char *key)
+{
+    json_object *value = json_member(object, key);
+    return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
+}
+
+size_t json_count(const json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+json_object *json_item(const json_object *array, size_t index)
+{
+    return index < json_count(array) ? json_object_array_get_idx(array, index) : NULL;
+}
+
+json_object *json_typed(struct json_document *document, const json_object *object, const char *key,
+                        json_type type)
+{
+    json_object *value = json_member(object, key);
+    if (!value || json_object_is_type(value, type))
+        return value;
+    json_expect(document, value, type, arena_printf(&document->input->run->arena, "\"%s\"", key));
+    return NULL;
+}
+
+const char *json_string(struct json_document *document, const json_object *object, const char *key)
+{
+    json_object *value = json_typed(document, object, key, json_type_string);
+    return arena_strdup(&document->input->run->arena, json_object_get_string(value));
+}
+
+int32_t json_hex(struct json_document *document, const json_object *object, const char *key,
+                 int32_t max)
+{
+    json_object *value = json_typed(document, object, key, json_type_string);
+    const char *text = json_object_get_string(value);
+    const int32_t number = text_hex(text, max);
+    if (number < 0 && text && !text_is(text, "-"))
+        json_fail(document, value, "\"%s\" must be a hex number up to %" PRIx32 ", not \"%s\"", key,
+                  max, text);
+    return number;
+}
+
+int32_t json_number(struct json_document *document, const json_object *object, const char *key)
+{
+    const json_object *value = json_typed(document, object, key, json_type_int);
+    const int64_t number = value ? json_object_get_int64(value) : -1;
+    if (number >= -1 && number <= INT32_MAX)
+        return (int32_t)number;
+    json_fail(document, value, "\"%s\" is out of range", key);
+    return -1;
+}
+
+bool json_flag(struct json_document *document, const json_object *object, const char *key)
+{
+    return json_object_get_boolean(json_typed(document, object, key, json_type_boolean));
+}
+
+int json_choice(struct json_document *document, const json_object *object, const char *key,
+                const char *const *names, size_t count)
+{
+    json_object *value = json_typed(document, object, key, json_type_string);
+    const int index = value ? text_index(json_object_get_string(value), names, count) : 0;
+    if (index < 0)
+        json_fail(document, value, "\"%s\" cannot be \"%s\"", key, json_object_get_string(value));
+    return index < 0 ? 0 : index;
+}
+
+string_list json_strings(struct json_document *document, const json_object *object, const char *key)
+{
+    struct arena *arena = &document->input->run->arena;
+    const json_object *array = json_typed(document, object, key, json_type_array);
+    string_list strings = {0};
+    for (size_t i = 0; i < json_count(array); i++) {
+        json_object *item = json_item(array, i);
+        if (json_object_is_type(item, json_type_string))
+            VEC_PUSH(arena, &strings, arena_strdup(arena, json_object_get_string(item)));
+        else
+            json_fail(document, item ? item : array, "\"%s\" must hold only strings", key);
+    }
+    return strings;
+}
+
+bool json_expect_format(struct json_document *document, const char *format, int32_t newest)
+{
+    const int32_t version = json_number(document, document->root, "version");
+    if (version > newest)
+        return json_fail(document, json_member(document->root, "version"),
+                         "%s version %" PRId32 " is newer than this pciwho reads (version %" PRId32
+                         "); upgrade pciwho",
+                         format, version, newest);
+    if (!text_is(json_text(document->root, "format"), format) || version < 1)
+        return json_fail(document, NULL,
+                         "not a %s: its \"format\" or \"version\" is missing or wrong", format);
+    return true;
+}

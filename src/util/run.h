@@ -1,0 +1,44 @@
+/* What one run of the program shares: its memory, its root folder and its diagnostics. */
+#ifndef PCIWHO_UTIL_RUN_H
+#define PCIWHO_UTIL_RUN_H
+
+#include "util/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct problem {
+    const char *file; /* NULL if it is about no file */
+    uint32_t line;    /* 0 if it is about no line */
+    const char *cause;
+    bool denied; /* root would not have had it */
+};
+
+struct run {
+    struct arena arena;
+    int root_fd;
+    const char *root; /* with no slash at its end, so "" is this host */
+    VEC(struct problem) warnings;
+    struct problem error;
+};
+
+/* ROOT may be NULL for this host. The run must be closed even if this fails. */
+bool run_open(struct run *run, const char *root);
+void run_close(struct run *run);
+
+void run_warn(struct run *run, const char *file, uint32_t line, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+/* Records why the job cannot be done, and returns false. */
+bool run_fail(struct run *run, const char *file, uint32_t line, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+bool run_fail_with(struct run *run, const struct problem *problem);
+
+/* A path under the root, spelled so that the user can open it. */
+const char *run_path(struct run *run, const char *path);
+/* The reverse: a path from run_path as the host under the root knows it. */
+const char *run_host_path(const struct run *run, const char *path);
+
+/* "FILE:LINE: CAUSE" */
+const char *problem_text(struct arena *arena, const struct problem *problem);
+
+#endif

@@ -1,0 +1,158 @@
+#include "util/xml.h"
+
+#include "util/text.h"
+
+#include <expat.h>
+#include <string.h>
+
+/* A domain's name sits two levels down in a status file, and nothing deeper has text we read. */
+enum { DEEPEST_TEXT = 3 };
+
+struct reader {
+    struct input *input;
+    struct arena *arena;
+    XML_Parser parser;
+    uint32_t first_line; /* of the document being parsed */
+    int depth;
+    struct xml_element *open;
+    struct xml_element **link; /* where the next element goes */
+    struct buffer text;
+};
+
+static uint32_t current_line(const struct reader *reader)
+{
+    return reader->first_line + (uint32_t)XML_GetCurrentLineNumber(reader->parser) - 1;
+}
+
+static void refuse(struct reader *reader, const char *cause)
+{
+    input_fail(reader->input, current_line(reader), "%s", cause);
+    XML_StopParser(reader->parser, XML_FALSE);
+}
+
+static void on_start(void *data, const XML_Char *name, const XML_Char **attributes)
+{
+    struct reader *reader = data;
+    struct xml_element *element = arena_alloc(reader->arena, sizeof *element);
+    size_t count = 0;
+    while (attributes[count])
+        count++;
+    element->attributes = arena_alloc(reader->arena, (count + 1) * sizeof *element->attributes);
+    for (size_t i = 0; i < count; i++)
+        element->attributes[i] = arena_strdup(reader->arena, attributes[i]);
+    element->name = arena_strdup(reader->arena, name);
+    element->line = current_line(reader);
+    element->parent = reader->open;
+    *reader->link = element;
+    reader->link = &element->first_child;
+    reader->open = element;
+    buffer_truncate(&reader->text, 0);
+    if (++reader->depth > NESTING_LIMIT)
+        refuse(reader, "nested deeper than the limit of 64 levels");
+}
+
+static void on_end(void *data, const XML_Char *name)
+{
+    struct reader *reader = data;
+    struct xml_element *element = reader->open;
+    (void)name;
+    if (reader->text.length && !element->first_child)
+        element->text = arena_strdup(reader->arena, text_trim(reader->text.bytes));
+    reader->link = &element->next;
+    reader->open = element->parent;
+    reader->depth--;
+}
+
+static void on_text(void *data, const XML_Char *text, int length)
+{
+    struct reader *reader = data;
+    if (reader->depth <= DEEPEST_TEXT)
+        buffer_append(&reader->text, text, (size_t)length);
+}
+
+static void on_entity(void *data, const XML_Char *name, int is_parameter, const XML_Char *value,
+                      int length, const XML_Char *base, const XML_Char *system_id,
+                      const XML_Char *public_id, const XML_Char *notation)
+{
+    (void)name, (void)is_parameter, (void)value, (void)length;
+    (void)base, (void)system_id, (void)public_id, (void)notation;
+    refuse(data, "it declares an XML entity, and entities are never expanded");
+}
+
+/* Parses one document, and returns where the next one starts or NULL. */
+static const char *read_document(struct reader *reader, const char *text, const char *end)
+{
+    /* The text is UTF-8 by now, whatever its declaration says. */
+    XML_Parser parser = XML_ParserCreateNS("UTF-8", ' ');
+    if (!parser)
+        out_of_memory();
+    reader->parser = parser;
+    XML_SetUserData(parser, reader);
+    XML_SetElementHandler(parser, on_start, on_end);
+    XML_SetCharacterDataHandler(parser, on_text);
+    XML_SetEntityDeclHandler(parser, on_entity);
+    XML_SetParamEntityParsing(parser, XML_PARAM_ENTITY_PARSING_NEVER);
+
+    /* expat copies what it is given, so pieces keep a long row of documents linear. */
+    const char *next = NULL;
+    enum XML_Status status = XML_STATUS_OK;
+    for (const char *at = text; status == XML_STATUS_OK && at < end;) {
+        const ptrdiff_t most = at - text > 16384 ? at - text : 16384;
+        const ptrdiff_t length = end - at < most ? end - at : most;
+        status = XML_Parse(parser, at, (int)length, at + length == end);
+        at += length;
+    }
+    const enum XML_Error error = XML_GetErrorCode(parser);
+    if (error == XML_ERROR_JUNK_AFTER_DOC_ELEMENT)
+        next = text + XML_GetCurrentByteIndex(parser);
+    else if (error == XML_ERROR_NO_ELEMENTS || error == XML_ERROR_UNCLOSED_TOKEN)
+        input_fail(reader->input, current_line(reader), "bad XML: it ends too soon (truncated?)");
+    else if (status != XML_STATUS_OK)
+        input_fail(reader->input, current_line(reader), "bad XML: %s", XML_ErrorString(error));
+    reader->first_line = current_line(reader);
+    XML_ParserFree(parser);
+    return next;
+}
+
+const struct xml_element *xml_read(struct input *input, struct arena *arena)
+{
+    struct xml_element *root = NULL;
+    if (!input_require_text(input))
+        return NULL;
+    /* XML allows nothing before its declaration, but editors leave blank lines there. */
+    const size_t blanks = strspn(input->text.bytes, BLANKS);
+    struct reader reader = {.input = input,
+                            .arena = arena,
+                            .link = &root,
+                            .first_line =
+                                input->first_line + text_count_lines(input->text.bytes, blanks)};
+    for (const char *text = input->text.bytes + blanks; text;)
+        text = read_document(&reader, text, input->text.bytes + input->text.length);
+    buffer_free(&reader.text);
+    return input->problem.cause ? NULL : root;
+}
+
+static const struct xml_element *first_named(const struct xml_element *element, const char *name)
+{
+    while (element && !text_is(element->name, name))
+        element = element->next;
+    return element;
+}
+
+const struct xml_element *xml_child(const struct xml_element *element, const char *name)
+{
+    return element ? first_named(element->first_child, name) : NULL;
+}
+
+const struct xml_element *xml_next_namesake(const struct xml_element *element)
+{
+    return element ? first_named(element->next, element->name) : NULL;
+}
+
+const char *xml_attribute(const struct xml_element *element, const char *name)
+{
+    for (size_t i = 0; element && element->attributes[i]; i += 2)
+        if (text_is(element->attributes[i], name))
+            return element->attributes[i + 1];
+    return NULL;
+}
