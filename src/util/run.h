@@ -20,6 +20,7 @@ struct run {
     const char *root; /* with no slash at its end, so "" is this host */
     VEC(struct problem) warnings;
     struct problem error;
+    const struct process_list *processes; /* kept by processes_scan */
 };
 
 /* ROOT may be NULL for this host. The run must be closed even if this fails. */

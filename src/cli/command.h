@@ -1,0 +1,58 @@
+/* What a command is, and what all of them share. */
+#ifndef PCIWHO_CLI_COMMAND_H
+#define PCIWHO_CLI_COMMAND_H
+
+#include "cli/options.h"
+#include "model/host.h"
+
+enum status {
+    STATUS_OK = 0,
+    STATUS_NO = 1,     /* `out` is printed, and so is run->error if it is set */
+    STATUS_USAGE = 2,  /* only run->error is printed, with a pointer to --help */
+    STATUS_FAILED = 3, /* only run->error is printed */
+};
+
+/* Warnings in the run are printed whatever the status, and under --strict they fail it. */
+struct invocation {
+    struct run *run;
+    const struct options *options;
+    struct buffer out;
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* for the help: "[DEVICE...]", or "" */
+    const char *summary;
+    uint32_t takes; /* of enum option_set */
+    size_t min_operands;
+    size_t max_operands;
+    const char *const *formats; /* NULL-terminated, the default first; NULL with no TAKES_FORMAT */
+    enum status (*run)(struct invocation *invocation);
+};
+
+extern const struct command list_command, tree_command, groups_command, check_command,
+    snapshot_command, diff_command, assignable_command, pick_command, place_command,
+    reserve_command, release_command, clean_command, restore_command;
+
+/* NULL-terminated, in the order of the help. */
+extern const struct command *const commands[];
+
+/* Records the message in run->error and returns STATUS. */
+enum status command_end(struct invocation *invocation, enum status status, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/*
+ * Loads an empty HOST from where OPTIONS say, with its config, fake devices and variants, and with
+ * NEEDS met: NEED_OWNERS reads the VMs and the ledger and joins them, and NEED_STATE decides
+ * the states too. Gaps have become warnings. False means STATUS_FAILED.
+ */
+bool load_host(struct run *run, const struct options *options, uint32_t needs, struct host *host);
+
+/*
+ * Gives the devices that the operands name, each once and in listing order. An operand that is no
+ * DEVICE is STATUS_USAGE; one that is not there is STATUS_NO, and the others are still given.
+ */
+enum status find_operands(struct invocation *invocation, const struct host *host,
+                          device_list *found);
+
+#endif

@@ -1,0 +1,67 @@
+/* The command line, parsed and checked against the command. */
+#ifndef PCIWHO_CLI_OPTIONS_H
+#define PCIWHO_CLI_OPTIONS_H
+
+#include "util/buffer.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The sets of options that a command may take. */
+enum option_set {
+    TAKES_SOURCE = 1 << 0,  /* --root --from --vms --node --access --config --strict */
+    TAKES_NO_VMS = 1 << 1,  /* --no-vms */
+    TAKES_FORMAT = 1 << 2,  /* --format -j */
+    TAKES_COLUMNS = 1 << 3, /* -o -l --header --fields */
+    TAKES_FILTERS = 1 << 4, /* -s -d --class --driver --state --free */
+    TAKES_VM = 1 << 5,      /* --vm */
+    TAKES_REQUEST = 1 << 6, /* --devices --package */
+    TAKES_NO_BIND = 1 << 7, /* --no-bind */
+    TAKES_FORCE = 1 << 8,   /* --force */
+    TAKES_DRY_RUN = 1 << 9, /* --dry-run */
+    TAKES_CONFIG = 1 << 10, /* just --root --config --strict */
+};
+
+struct options {
+    string_list operands; /* after the command's name */
+
+    const char *root;
+    const char *from;
+    const char *node;
+    const char *access;
+    const char *config;
+    string_list vms;
+    bool no_vms;
+    bool strict;
+
+    const char *format; /* one of the command's formats, and its first by default */
+    string_list fields;
+    bool header;
+    bool list_fields;
+
+    string_list slots;
+    string_list ids;
+    string_list classes;
+    string_list drivers;
+    string_list states;
+    string_list vm; /* each --vm */
+
+    string_list devices; /* each --devices */
+    const char *package;
+    bool no_bind;
+    bool force;
+    bool dry_run;
+
+    bool help;
+    bool version;
+};
+
+struct command;
+
+/* Returns NULL, or what is wrong with the command line. */
+const char *options_parse(struct arena *arena, int count, char *const *arguments,
+                          const struct command **command, struct options *options);
+/* Lists the options in SETS, with their help. */
+void options_describe(struct buffer *out, uint32_t sets);
+
+#endif

@@ -1,0 +1,99 @@
+/* Who wants which device. Sources give assignments and gaps, and the join turns them into claims.
+ */
+#ifndef PCIWHO_MODEL_CLAIM_H
+#define PCIWHO_MODEL_CLAIM_H
+
+#include "model/address.h"
+#include "util/run.h"
+
+/* Strongest first. */
+enum claim_status {
+    CLAIM_RUNNING,
+    CLAIM_CONFIGURED,
+    CLAIM_PENDING,
+    CLAIM_RESERVED,
+    CLAIM_STATUS_COUNT
+};
+
+struct claim {
+    const char *used_by;
+    const char *vm;     /* the owner's name, or NULL */
+    const char *source; /* "vmadm", "zone", "libvirt", "proxmox", "process", "ledger", ... */
+    const char *file;   /* as its own host spells it: see run_host_path */
+    enum claim_status status;
+    bool shared;      /* on an mdev, so that other VMs may rightly claim the same parent */
+    bool provisional; /* only a reservation: the device is provisioning, not used */
+};
+
+enum target_kind {
+    TARGET_ADDRESS,   /* text is an address from address_format; with no .F, every function */
+    TARGET_ID,        /* text is an id from id_normalize */
+    TARGET_MDEV,      /* text is the mdev's UUID */
+    TARGET_GROUP,     /* text is an IOMMU group's number */
+    TARGET_VFIO_CDEV, /* text is N of /dev/vfio/devices/vfioN */
+    TARGET_PPT,       /* text is N of /dev/pptN */
+    TARGET_VFS_OF,    /* text is a network interface, and the target is its PF's VFs */
+    TARGET_NOWHERE,   /* text describes something that is known not to be on this host */
+    TARGET_KIND_COUNT
+};
+
+struct target {
+    enum target_kind kind;
+    const char *text;
+};
+
+enum assignment_role {
+    ROLE_OWNER,   /* a VM or a process has the target */
+    ROLE_POOL,    /* a pool holds it; claim.used_by describes the pool: "libvirt network sriov0" */
+    ROLE_MAPPING, /* a Proxmox mapping only describes it; claim.used_by is the mapping's name */
+    ROLE_COUNT
+};
+
+/* One mention of a device in one source, not yet looked up. A snapshot stores these. */
+struct assignment {
+    struct claim claim;
+    enum assignment_role role;
+    struct target target;
+    uint32_t line; /* 0 if unknown */
+    /* What a ROLE_MAPPING expects to find there, each -1 if it does not say. */
+    int32_t expected_vendor;
+    int32_t expected_device;
+    int32_t expected_subvendor;
+    int32_t expected_subsystem;
+    int32_t expected_group;
+};
+
+enum gap_scope {
+    GAP_ANY_DEVICE,
+    GAP_PASSTHROUGH, /* only devices bound to VFIO or ppt, and the parents of mdevs */
+    GAP_SCOPE_COUNT
+};
+
+/* A source that could name an owner and could not be read. It turns "free" into "?". */
+struct gap {
+    struct problem problem; /* its file is one that the user can open */
+    enum gap_scope scope;
+};
+
+/* A ledger entry, as far as listings and snapshots need it. */
+struct reservation {
+    const char *id;
+    const char *vm; /* NULL once it is released, which makes the device dirty */
+    int32_t vendor;
+    int32_t device;
+};
+
+#define LEDGER_PATH "var/lib/pciwho/reservations.json"
+
+extern const char *const claim_status_names[CLAIM_STATUS_COUNT];
+extern const char *const target_kind_names[TARGET_KIND_COUNT];
+extern const char *const assignment_role_names[ROLE_COUNT];
+extern const char *const gap_scope_names[GAP_SCOPE_COUNT];
+
+/* What a message calls the owner: its name if it has one. */
+const char *claim_owner_name(const struct claim *claim);
+/* Reads a DEVICE as users and VM configs write it: an id or an address. */
+bool target_parse(struct arena *arena, const char *text, struct target *target);
+struct target target_of_address(struct arena *arena, struct address address);
+
+#endif

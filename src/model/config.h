@@ -1,0 +1,38 @@
+/* What config.json says. */
+#ifndef PCIWHO_MODEL_CONFIG_H
+#define PCIWHO_MODEL_CONFIG_H
+
+#include "util/arena.h"
+
+#include <stdint.h>
+
+/* A revision of -1 was left out. */
+struct variant {
+    const char *name;
+    const char *type;
+    int32_t vendor;
+    int32_t device;
+    int32_t revision;
+};
+
+struct partition {
+    const char *name;
+    string_list devices; /* each passes target_parse */
+};
+
+struct fake_model {
+    int32_t vendor;
+    int32_t device;
+    int32_t revision;
+    int32_t count;
+};
+
+struct config {
+    VEC(struct variant) variants;
+    VEC(struct partition) partitions;
+    VEC(struct fake_model) fakes;
+    string_list clean_command;
+    int32_t clean_timeout_seconds;
+};
+
+#endif

@@ -1,0 +1,76 @@
+#include "model/device.h"
+
+#include "util/text.h"
+
+#include <string.h>
+
+const char *const state_names[STATE_COUNT] = {
+    [STATE_UNKNOWN] = "unknown",       [STATE_USED] = "used", [STATE_PROVISIONING] = "provisioning",
+    [STATE_DIRTY] = "dirty",           [STATE_HOST] = "host", [STATE_BLOCKED] = "blocked",
+    [STATE_UNASSIGNED] = "unassigned",
+};
+
+struct device *device_new(struct arena *arena)
+{
+    struct device *device = arena_alloc(arena, sizeof *device);
+    device->identity =
+        (struct identity){NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE};
+    device->iommu_group = NO_VALUE;
+    device->numa_node = NO_VALUE;
+    device->vf_count = NO_VALUE;
+    device->ppt_instance = NO_VALUE;
+    device->vfio_cdev = NO_VALUE;
+    return device;
+}
+
+void device_set_driver(struct device *device, const char *driver)
+{
+    device->driver = driver;
+    device->vfio = driver && (text_is(driver, "ppt") || strstr(driver, "vfio"));
+}
+
+bool device_in_class(const struct device *device, int32_t prefix, int digits)
+{
+    const int32_t class_code = device->identity.class_code;
+    return class_code != NO_VALUE && class_code >> (24 - 4 * digits) == prefix;
+}
+
+bool device_is_bridge(const struct device *device)
+{
+    if (device->identity.class_code != NO_VALUE)
+        return device_in_class(device, 0x0600, 4) || device_in_class(device, 0x0601, 4) ||
+               device_in_class(device, 0x0604, 4) || device_in_class(device, 0x0607, 4) ||
+               device_in_class(device, 0x0609, 4);
+    /* sysinfo carries no class, but a bridge often shows in its driver or in the ids. */
+    return device->has_children || text_is(device->driver, "pcieport") ||
+           text_is(device->driver, "pcieb") || text_after(path_base(device->id), "isa@");
+}
+
+bool device_is_gpu(const struct device *device)
+{
+    return device_in_class(device, 0x03, 2) || device_in_class(device, 0x0001, 4) ||
+           device_in_class(device, 0x12, 2);
+}
+
+bool device_has_host_driver(const struct device *device)
+{
+    return device->driver && !device->vfio && !text_is(device->driver, "pci-stub");
+}
+
+const char *device_used_by(const struct device *device)
+{
+    if (device->claims.count)
+        return device->claims.items[0].used_by;
+    return device->owner_unknown && !device_is_bridge(device) ? "?" : NULL;
+}
+
+const char *device_label(struct arena *arena, const struct device *device)
+{
+    return device->has_address ? arena_strdup(arena, address_format(device->address).text)
+                               : device->id;
+}
+
+int device_compare_items(const void *a, const void *b)
+{
+    return COMPARE((*(struct device *const *)a)->ordinal, (*(struct device *const *)b)->ordinal);
+}

@@ -1,0 +1,106 @@
+#include "model/id.h"
+
+#include "util/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define DEVICES "/devices"
+
+const char *id_of_root(struct arena *arena, uint32_t domain, uint8_t bus)
+{
+    return arena_printf(arena, DEVICES "/pci@%x,%" PRIx32, bus, domain);
+}
+
+const char *id_of_nested_root(struct arena *arena, const char *above, uint8_t bus)
+{
+    return arena_printf(arena, "%s/pci@%x", above, bus);
+}
+
+static char *put_hex(char *at, uint32_t value)
+{
+    if (value > 0xf)
+        at = put_hex(at, value >> 4);
+    *at = HEX_DIGITS[value & 0xf];
+    return at + 1;
+}
+
+static char *put_name(char *at, const struct device *device)
+{
+    const struct identity *identity = &device->identity;
+    if (identity->class_code == 0x030000 || identity->class_code == 0x030001 ||
+        identity->class_code == 0x000100)
+        return stpcpy(at, "display");
+    if (device_in_class(device, 0x0601, 4))
+        return stpcpy(at, "isa");
+    const bool by_subsystem = !device_in_class(device, 0x0604, 4) && identity->subvendor > 0 &&
+                              identity->subsystem != NO_VALUE;
+    const int32_t first = by_subsystem ? identity->subvendor : identity->vendor;
+    const int32_t second = by_subsystem ? identity->subsystem : identity->device;
+    if (first == NO_VALUE || second == NO_VALUE)
+        return stpcpy(at, "unknown");
+    return put_hex(stpcpy(put_hex(stpcpy(at, "pci"), (uint32_t)first), ","), (uint32_t)second);
+}
+
+void id_assign(struct arena *arena, struct device *device, const char *above, uint8_t first_bus)
+{
+    char hop[sizeof "/pciffffffff,ffffffff@ffffffff,ff"];
+    const struct address address = device->address;
+    const uint32_t buses_past = (uint8_t)(address.bus - first_bus);
+    char *at = stpcpy(put_name(stpcpy(hop, "/"), device), "@");
+    at = put_hex(at, buses_past * (MAX_SLOT + 1) + address.slot);
+    if (address.function)
+        at = put_hex(stpcpy(at, ","), address.function);
+    *at = '\0';
+    char *id = arena_alloc(arena, strlen(above) + strlen(hop) + 1);
+    stpcpy(stpcpy(id, above), hop);
+    device->id = id;
+}
+
+const char *id_normalize(struct arena *arena, const char *text)
+{
+    char *path = text_lower(text_trim(arena_strdup(arena, text)));
+    size_t length = strlen(path);
+    while (length && path[length - 1] == '/')
+        path[--length] = '\0';
+    if (text_ends_with(path, ":ppt"))
+        path[length - strlen(":ppt")] = '\0';
+    const char *rest = path + strspn(path, "/");
+    if (text_after(rest, "devices/"))
+        rest += strlen("devices/");
+    const size_t root_length = strcspn(rest, "/");
+    if (!rest[root_length] || (!memchr(rest, '@', root_length) && !text_after(rest, "fake/")))
+        return NULL;
+    if (rest[strspn(rest, "abcdefghijklmnopqrstuvwxyz" DIGITS "@,/_.+-")])
+        return NULL;
+    return arena_printf(arena, DEVICES "/%s", rest);
+}
+
+static size_t last_slash(const char *id, size_t length)
+{
+    while (length && id[--length] != '/')
+        continue;
+    return length;
+}
+
+size_t id_parent_length(const char *id)
+{
+    const size_t length = last_slash(id, strlen(id));
+    const size_t above = last_slash(id, length);
+    if (above <= strlen(DEVICES))
+        return 0;
+    return text_after(id + above, "/pci@") ? above : length;
+}
+
+const char *id_position(struct arena *arena, const char *id)
+{
+    char *position = arena_alloc(arena, strlen(id) + 1);
+    /* Fake devices are numbered for each model, so only the whole id tells them apart. */
+    if (text_after(id, DEVICES "/fake/"))
+        return id;
+    char *out = position;
+    for (const char *unit = id; (unit = strchr(unit, '@'));)
+        while (*unit && *unit != '/')
+            *out++ = *unit++;
+    return position;
+}

@@ -1,0 +1,20 @@
+/* Ids name a function by where it sits. pciwho(7) gives the rules. */
+#ifndef PCIWHO_MODEL_ID_H
+#define PCIWHO_MODEL_ID_H
+
+#include "model/device.h"
+
+const char *id_of_root(struct arena *arena, uint32_t domain, uint8_t bus);
+/* A root bus inside the device ABOVE, as Intel VMD has. */
+const char *id_of_nested_root(struct arena *arena, const char *above, uint8_t bus);
+/* Sets the id of DEVICE, which sits behind ABOVE, whose first bus is FIRST_BUS. */
+void id_assign(struct arena *arena, struct device *device, const char *above, uint8_t first_bus);
+
+/* The id in TEXT, which may lack /devices, or end in :ppt or a slash. NULL if it is none. */
+const char *id_normalize(struct arena *arena, const char *text);
+/* The length of the prefix of ID that is its bridge's id, or 0 on a root bus. */
+size_t id_parent_length(const char *id);
+/* ID less its names, which is the same for whatever card sits there. */
+const char *id_position(struct arena *arena, const char *id);
+
+#endif

@@ -1,0 +1,33 @@
+/* Reads who claims which device, and joins that to the inventory. */
+#ifndef PCIWHO_VM_VM_H
+#define PCIWHO_VM_VM_H
+
+#include "model/host.h"
+#include "util/json_read.h"
+
+struct vm_request {
+    bool default_places; /* read the places under the root, running processes included */
+    string_list paths;   /* from --vms */
+    const char *node;    /* from --node, or NULL */
+};
+
+/*
+ * Adds to host->assignments and host->gaps. The host has been indexed. It fails only for a path
+ * in the request that cannot be opened: any other trouble is a gap.
+ */
+bool vm_read_sources(struct run *run, struct host *host, const struct vm_request *request);
+
+/* Adds the VMs in the "vms" member of a CNAPI SERVER. A fault in them fails the document. */
+void vm_read_cnapi_server(struct json_document *document, struct host *host, json_object *server);
+
+/*
+ * Looks up the assignments and reservations, and sets the join's part of each device and
+ * host->absent. It reads no file, so it gives the same answer from a snapshot. It sorts
+ * host->assignments, and adds a gap for a target that this kind of input cannot resolve.
+ */
+void vm_join(struct run *run, struct host *host);
+
+/* Turns the gaps into warnings. All that are only for want of root become one. */
+void vm_warn_of_gaps(struct run *run, const struct host *host);
+
+#endif
