@@ -1,0 +1,119 @@
+# shellcheck shell=sh
+# What both boots share. Nothing here judges: it acts and records, and the host asserts.
+
+devices=/sys/bus/pci/devices
+
+# record NAME COMMAND...: keeps the command's output and status for the host.
+record() {
+    result=/results/$1
+    shift
+    echo "recording $result"
+    status=0
+    "$@" >"$result.out" 2>"$result.err" || status=$?
+    echo "$status" >"$result.status"
+}
+
+load_module() {
+    while read -r name; do
+        # A module for a CPU feature that QEMU lacks fails, and a generic one follows it.
+        [ -d "/sys/module/$name" ] || insmod "/modules/$name.ko" 2>/dev/null || true
+    done <"/modules/$1.order"
+}
+
+wait_until() {
+    for _ in $(seq 600); do
+        if "$@"; then return; fi
+        sleep 0.1
+    done
+    echo "gave up waiting for: $*"
+    return 1
+}
+
+# The address of function 0 of the card behind a root port, found without pciwho.
+behind() {
+    basename "$devices/0000:$1"/0000:??:00.0
+}
+
+bind_to() {
+    echo "$2" >"$devices/$1/driver_override"
+    [ ! -e "$devices/$1/driver" ] || echo "$1" >"$devices/$1/driver/unbind"
+    echo "$1" >/sys/bus/pci/drivers_probe
+}
+
+group_node() {
+    echo "/dev/vfio/$(basename "$(readlink "$devices/$1/iommu_group")")"
+}
+
+# Keeps the device node $1 open in another process, whose pid is then $holder.
+hold() {
+    exec 3<>"$1"
+    sleep 1000 &
+    holder=$!
+    exec 3>&-
+}
+
+let_go() {
+    kill "$holder"
+    wait "$holder" 2>/dev/null || true
+}
+
+# One "ADDRESS ATTRIBUTE VALUE" a line. Only built-ins run, since a fork is slow under emulation.
+kernel_view() (
+    for device in "$devices"/*; do
+        address=${device##*/}
+        for name in vendor device subsystem_vendor subsystem_device revision class numa_node \
+            reset_method driver_override; do
+            if [ -e "$device/$name" ] && read -r value <"$device/$name"; then
+                echo "$address $name $value"
+            fi
+        done
+        for name in driver iommu_group physfn; do
+            if [ -e "$device/$name" ] && cd -P "$device/$name"; then
+                echo "$address $name ${PWD##*/}"
+            fi
+        done
+        cd -P "$device" && echo "$address path $PWD"
+    done
+)
+
+# observe NAME: the same moment as pciwho and as the kernel see it.
+observe() {
+    record "$1.list" pciwho -j -o all
+    record "$1.kernel" kernel_view
+}
+
+has_disk() {
+    for namespace in "$devices/$disk"/nvme/nvme*/nvme*n1; do
+        [ -b "/dev/${namespace##*/}" ] && disk_node=/dev/${namespace##*/}
+    done
+}
+
+interface_of() {
+    basename "$devices/$1"/net/*
+}
+
+# Loads the drivers, brings one NIC up and leaves the disk's node in $disk_node.
+start_host() {
+    for module in dmi-sysfs nvme ext4 e1000e vfio_iommu_type1 vfio-pci; do
+        load_module "$module"
+    done
+    wait_until has_disk
+    record disk-node echo "$disk_node"
+    ip link set "$(interface_of "$busy_nic")" up
+    record busy-interface interface_of "$busy_nic"
+}
+
+# The cards by role. machine.py puts them behind these ports.
+# shellcheck disable=SC2034
+{
+    disk=$(behind 00:03.0)
+    busy_nic=$(behind 00:04.0)
+    second_twin=$(behind 00:07.0)
+    spare_nic=$(behind 00:06.0)
+    sriov=$(behind 00:08.0)
+    card_video=$(behind 00:09.0)
+    card_audio=${card_video%.0}.1
+    lone_audio=$(behind 00:0a.0)
+    vm=6ffa6b0e-3377-11e8-967e-abff9784e7f6
+    other_vm=00000000-0000-4000-8000-000000000002
+}

@@ -1,0 +1,15 @@
+#!/bin/sh
+# The guest's only process tree: runs one boot's script, sends /results to the host, and stops.
+export PATH=/bin
+/bin/busybox --install -s /bin
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+
+# The kernel hands over scenario=NAME from its command line as a variable.
+sh -eu "/guest/${scenario:?}.sh" && touch /results/finished
+
+umount /var/lib/pciwho
+stty -F /dev/ttyS1 115200 raw
+tar -czf - -C /results . >/dev/ttyS1
+poweroff -f

@@ -1,0 +1,3 @@
+#!/bin/sh
+# The guest's clean_command: it only notes how it was called.
+echo "$*" >>/tmp/wiped

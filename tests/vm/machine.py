@@ -1,0 +1,134 @@
+"""The test machine. Run with the folder of make-initramfs.sh, it boots twice and keeps the results."""
+
+import shutil
+import struct
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+BOOT_LIMIT_SECONDS = 900
+
+# Root ports by role. Their own addresses never move; guest/common.sh uses the same ones.
+PORTS = {
+    "new_switch": "00:02.0",
+    "disk": "00:03.0",
+    "busy_nic": "00:04.0",
+    # The new switch adds two buses, which gives the first twin the second twin's old address.
+    "first_twin": "00:05.0",
+    "spare_nic": "00:06.0",
+    "second_twin": "00:07.0",
+    "sriov": "00:08.0",
+    "card": "00:09.0",
+    "lone_audio": "00:0a.0",
+    "switch": "00:0b.0",
+    "far_edu": "80:00.0",
+}
+
+CARDS = [
+    "nvme,bus=disk,drive=disk-image,serial=disk",
+    "e1000e,bus=busy_nic,romfile=,mac=52:54:00:00:00:01",
+    "edu,bus=first_twin",
+    "e1000e,bus=spare_nic,romfile=,mac=52:54:00:00:00:02",
+    "edu,bus=second_twin",
+    "nvme-subsys,id=subsystem",
+    "nvme,bus=sriov,serial=sriov,subsys=subsystem,sriov_max_vfs=10,sriov_vq_flexible=20,"
+    "sriov_vi_flexible=10,max_ioqpairs=24,msix_qsize=16",
+    "secondary-vga,bus=card,addr=0.0,multifunction=on",
+    "ich9-intel-hda,bus=card,addr=0.1",
+    "ich9-intel-hda,bus=lone_audio",
+    # QEMU's switch ports have no ACS, so the kernel cannot isolate what is below them.
+    "x3130-upstream,bus=switch,id=upstream",
+    "xio3130-downstream,bus=upstream,id=left,chassis=20,addr=0.0,multifunction=on",
+    "xio3130-downstream,bus=upstream,id=right,chassis=21,addr=0.1",
+    "edu,bus=left",
+    "edu,bus=right",
+    "edu,bus=far_edu",
+]
+
+NEW_SWITCH = [
+    "x3130-upstream,bus=new_switch,id=new_upstream",
+    "xio3130-downstream,bus=new_upstream,chassis=22",
+]
+
+# Firmware names a slot by the port above it, or by the card in it. The card is on the far root.
+SMBIOS_SLOTS = {"CPU1 SLOT5": PORTS["first_twin"], "CPU2 SLOT2": "81:00.0"}
+
+
+def smbios_slot(handle, name, address):
+    """An SMBIOS 2.6 type 9 structure: a PCI Express x16 slot that is in use."""
+    bus, slot, function = (int(part, 16) for part in address.replace(".", ":").split(":"))
+    fields = (9, 17, handle, 1, 0xA5, 0x0D, 4, 4, handle, 4, 1, 0, bus, slot << 3 | function)
+    return struct.pack("<BBHBBBBBHBBHBB", *fields) + name.encode() + b"\0\0"
+
+
+def smbios_options(folder):
+    for handle, (name, address) in enumerate(SMBIOS_SLOTS.items(), 0x900):
+        path = folder / f"slot-{handle:x}.bin"
+        path.write_bytes(smbios_slot(handle, name, address))
+        yield from ("-smbios", f"file={path}")
+
+
+def root_ports():
+    yield "pxb-pcie,id=far_root,bus_nr=128,numa_node=1,bus=pcie.0,addr=0x10"
+    for number, (role, address) in enumerate(PORTS.items(), 1):
+        bus = "pcie.0" if address.startswith("00:") else "far_root"
+        yield f"pcie-root-port,id={role},bus={bus},addr={address[3:]},chassis={number},slot={number}"
+
+
+def qemu_command(folder, scenario, cards):
+    command = (
+        "qemu-system-x86_64 -accel tcg -M q35,kernel-irqchip=split -nodefaults -display none "
+        "-no-reboot -nic none -smp 2,sockets=2 -m 1024 "
+        "-device intel-iommu,intremap=on,caching-mode=on"
+    ).split()
+    for node in (0, 1):
+        command += ["-object", f"memory-backend-ram,id=memory{node},size=512M"]
+        command += ["-numa", f"node,nodeid={node},cpus={node},memdev=memory{node}"]
+    parameters = "console=ttyS0 intel_iommu=on iommu=pt iomem=relaxed panic=-1 quiet no_timer_check"
+    command += ["-kernel", folder / "vmlinuz", "-initrd", folder / "initramfs.cpio"]
+    command += ["-append", f"{parameters} cryptomgr.notests scenario={scenario}"]
+    command += ["-serial", f"file:{folder / scenario}.log"]
+    command += ["-serial", f"file:{folder / scenario}.tar.gz"]
+    command += ["-drive", f"file={folder / 'disk.img'},format=raw,if=none,id=disk-image"]
+    command += smbios_options(folder)
+    for device in [*root_ports(), *cards]:
+        command += ["-device", device]
+    return command
+
+
+def boot(folder, scenario, cards):
+    results = folder / scenario
+    shutil.rmtree(results, ignore_errors=True)
+    results.mkdir()
+    print(f"booting; the console is {results}.log", flush=True)
+    try:
+        qemu = subprocess.run(
+            qemu_command(folder, scenario, cards),
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            timeout=BOOT_LIMIT_SECONDS,
+        )
+        if qemu.returncode:
+            sys.exit(f"QEMU failed:\n{qemu.stderr}")
+        with tarfile.open(f"{results}.tar.gz") as archive:
+            for member in filter(tarfile.TarInfo.isfile, archive):
+                (results / Path(member.name).name).write_bytes(archive.extractfile(member).read())
+    except (subprocess.TimeoutExpired, tarfile.TarError, EOFError) as error:
+        print(f"no results: {error}", file=sys.stderr)
+    if not (results / "finished").exists():
+        console = Path(f"{results}.log").read_text(errors="replace").splitlines()
+        sys.exit("\n".join([f"{scenario} did not finish. Its console ends:", *console[-30:]]))
+
+
+def main():
+    folder = Path(sys.argv[1])
+    with open(folder / "disk.img", "wb") as disk:
+        disk.truncate(32 << 20)
+    boot(folder, "first-boot", CARDS)
+    boot(folder, "second-boot", CARDS + NEW_SWITCH)
+
+
+if __name__ == "__main__":
+    main()
