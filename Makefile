@@ -3,6 +3,7 @@
 VERSION := 1.0.0
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
+PYTHON ?= python3
 
 CFLAGS ?= -O2 -g
 HARDENING ?= -fstack-protector-strong -fPIE \
@@ -13,6 +14,10 @@ HARDENING_LDFLAGS ?= -pie -Wl,-z,relro,-z,now
 endif
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
     -Wmissing-prototypes -Wwrite-strings -Wvla $(if $(WERROR),-Werror)
+# libcheck's macros convert signs and build formats.
+TEST_WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer \
+    -DPCIWHO_SANITIZE
 
 # The shell runs pkg-config inside each recipe, so `make setup run` finds what setup installed.
 PACKAGES := libpci json-c expat
@@ -26,14 +31,50 @@ COMPILE = $(CC) $(LANGUAGE) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(HARDENING_LDFLAGS) $(LDFLAGS)
 LIBRARIES = $(call package_libs,$(PACKAGES)) $(LDLIBS)
 
+PROGRAM := $(BUILD)/pciwho
+LIBRARY := $(BUILD)/libpciwho.a
 LIBRARY_SOURCES := $(sort $(wildcard src/*/*.c))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all
-all: $(LIBRARY_OBJECTS)
+# Whatever needs a package waits for this, so that `make -j setup check` keeps its order.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-$(BUILD)/src/%.o: src/%.c
-	@mkdir -p $(@D)
-	$(COMPILE) $(WARNINGS) -c -o $@ $<
+# One line a step; V=1 shows the commands instead.
+step = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D);
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+.DELETE_ON_ERROR:
+.PHONY: all setup run demo clean help
+
+all: $(PROGRAM) ## build build/pciwho
+
+setup: ## install the packages that building and `make check` need, if any is missing
+	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' PYTHON='$(PYTHON)' sh src/share/packaging/setup.sh
+
+run: $(PROGRAM) ## list this machine; ARGS=... passes options
+	@$(PROGRAM) $(ARGS)
+
+demo: $(PROGRAM) $(BUILD)/fixtures/demo ## show a made-up GPU host with owners
+	$(PROGRAM) --root $(BUILD)/fixtures/demo $(or $(ARGS),-l)
+
+clean: ## remove what was built
+	rm -rf $(BUILD)
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@printf '\n%s\n' 'Variables: BUILD, CC, CFLAGS, CPPFLAGS, LDFLAGS, PREFIX, DESTDIR, WERROR=1, V=1'
+
+$(PROGRAM): $(BUILD)/src/main.o $(LIBRARY_OBJECTS)
+	$(call step,LINK) $(LINK) -o $@ $^ $(LIBRARIES)
+
+# Test programs link this. Appending keeps both of two objects that share a file name.
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	$(call step,AR) rm -f $@; $(AR) qcs $@ $^
+
+$(BUILD)/src/%.o: src/%.c | $(AFTER_SETUP)
+	$(call step,CC) $(COMPILE) $(WARNINGS) -c -o $@ $<
+
+# The other folders' rules use what this one defines.
+include tests/support/common.mk
+include $(sort $(wildcard src/share/*/rules.mk tests/*/rules.mk))
+
+-include $(wildcard $(BUILD)/src/*.d $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d)
