@@ -1,12 +1,11 @@
 """Reads what the guest recorded. The kernel's view comes from sysfs, never through pciwho."""
 
 import json
-import os
 import unittest
-from pathlib import Path
 from types import SimpleNamespace
 
 from machine import PORTS
+from support.harness import BUILD
 
 VM = "6ffa6b0e-3377-11e8-967e-abff9784e7f6"
 OTHER_VM = "00000000-0000-4000-8000-000000000002"
@@ -18,7 +17,7 @@ def by_address(listing):
 
 class Boot:
     def __init__(self, name):
-        self.folder = Path(os.environ["PCIWHO_VM_RESULTS"]) / name
+        self.folder = BUILD / "vm" / name
 
     def record(self, name, status=0):
         """The output of a recorded command, which must have ended with STATUS unless it is None."""

@@ -8,7 +8,7 @@ $(VM_BUILD)/kernel:
 	tests/vm/fetch-kernel.sh $@
 
 .PHONY: check-vm
-check-vm: $(BUILD)/pciwho $(VM_KERNEL) ## test on a real kernel with an IOMMU, under QEMU
-	tests/vm/make-initramfs.sh $(VM_KERNEL) $(BUILD)/pciwho $(VM_BUILD)
-	python3 -B tests/vm/machine.py $(VM_BUILD)
-	PCIWHO_VM_RESULTS=$(VM_BUILD) python3 -B -m unittest discover -s tests/vm
+check-vm: $(PROGRAM) $(VM_KERNEL) ## test on a real kernel with an IOMMU, under QEMU
+	@tests/vm/make-initramfs.sh $(VM_KERNEL) $(PROGRAM) $(VM_BUILD)
+	@$(PYTHON) tests/vm/machine.py $(VM_BUILD)
+	@$(RUN_TESTS) tests/vm

@@ -1,0 +1,166 @@
+"""Measures PROGRAM on the inputs in FOLDER, prints Markdown, and exits 1 if a target is missed."""
+
+import json
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from generate import DEVICES_A_SERVER, SERVERS, SIZES
+
+SMALL, LARGE = SIZES
+LSPCI = ["lspci", "-Dnmmvk"]
+GROWTH_LIMIT = 12
+PLACE_LIMIT_MB = 100
+MEMORY_CAP_MB = 256
+
+
+def output_of(command, statuses=(0,)):
+    """A command that fails early is fast, so every command is checked before it is timed."""
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode not in statuses:
+        sys.exit(f"{shlex.join(map(str, command))} exited {done.returncode}\n{done.stderr[:2000]}")
+    return done.stdout
+
+
+def require_count(command, text, expected):
+    found = output_of(command).count(text)
+    if found != expected:
+        sys.exit(f"{shlex.join(map(str, command))} printed {text!r} {found} times, not {expected}")
+
+
+class Bench:
+    def __init__(self, program, folder):
+        self.program, self.folder, self.inputs = program, folder, folder / "inputs"
+        self.misses = 0
+
+    def row(self, work, figure, target="", met=None, detail=""):
+        self.misses += met is False
+        verdict = {None: "", True: "met", False: "**missed**"}[met]
+        print(f"| {work} | {figure} | {target} | {verdict} | {detail} |", flush=True)
+
+    def pciwho(self, size, *arguments, vms=False):
+        command = [self.program, *arguments, "--root", self.inputs / f"root-{size}"]
+        return command + (["--vms", self.inputs / f"vms-{size}"] if vms else [])
+
+    def lspci(self, size):
+        return [*LSPCI, "-A", "linux-sysfs", "-O", f"sysfs.path={self.inputs}/root-{size}/sys/bus/pci"]
+
+    def milliseconds(self, *commands, runs):
+        """The median time of each command, from one run of hyperfine."""
+        report = self.folder / "hyperfine.json"
+        output_of(["hyperfine", "--shell=none", "--ignore-failure", "--warmup=2", f"--runs={runs}",
+                   "--export-json", report, *(shlex.join(map(str, each)) for each in commands)])
+        return [each["median"] * 1000 for each in json.loads(report.read_text())["results"]]
+
+    def peak_mb(self, command):
+        # A child's peak starts at its parent's, so a small program has to be the parent.
+        report = self.folder / "peak.txt"
+        output_of(["time", "--format=%M", "--output", report, *command])
+        return int(report.read_text()) * 1024 / 1e6
+
+    def share_row(self, work, ours, theirs, limit=None):
+        share = ours / theirs
+        self.row(work, f"{share:.2f} of lspci's time", limit or "", limit and share <= limit,
+                 f"{ours:.1f} ms against {theirs:.1f} ms")
+
+    def this_machine(self):
+        functions = len(list(Path("/sys/bus/pci/devices").glob("*")))
+        if not functions:
+            self.row("`pciwho -j` on this machine", "not measured", detail="it has no PCI device")
+            return
+        require_count([self.program, "-j"], '"id"', functions)
+        times = self.milliseconds([self.program, "-j"], LSPCI, runs=500)
+        self.share_row(f"`pciwho -j` on this machine, {functions} functions", *times, 0.5)
+
+    def beside_lspci(self):
+        tab, with_vms = self.pciwho(SMALL), self.pciwho(SMALL, "-j", vms=True)
+        floor = [self.folder / "floor", self.inputs / f"root-{SMALL}/sys/bus/pci/devices"]
+        require_count(self.lspci(SMALL), "Slot:", SMALL)
+        require_count(tab, "\n", SMALL)
+        require_count(with_vms, '"used_by"', SIZES[SMALL])
+        require_count(floor, "bytes", 1)
+        lspci, *times = self.milliseconds(self.lspci(SMALL), tab, with_vms, floor, runs=30)
+        self.share_row(f"tab output, {SMALL:,} functions", times[0], lspci, 0.25)
+        self.share_row(f"JSON, {SMALL:,} functions and {SIZES[SMALL]} VMs", times[1], lspci, 0.4)
+        self.share_row(f"the floor: a bare loop, {SMALL:,} functions", times[2], lspci)
+
+    def growth(self):
+        for size in SIZES:
+            # Taken without the VMs, so that diff has a change of owner to report for each.
+            (self.folder / f"old-{size}.json").write_text(output_of(self.pciwho(size, "snapshot")))
+        for name, status in (("list", 0), ("--free", 0), ("tree", 0), ("check", 0), ("diff", 1)):
+            commands = []
+            for size in SIZES:
+                operands = [self.folder / f"old-{size}.json"] if name == "diff" else []
+                commands.append(self.pciwho(size, name, *operands, vms=True))
+                output_of(commands[-1], [status])
+            small, large = self.milliseconds(*commands, runs=10)
+            self.row(f"`{name}`, {SMALL:,} to {LARGE:,} functions", f"{large / small:.1f} times",
+                     GROWTH_LIMIT, large / small <= GROWTH_LIMIT, f"{small:.0f} ms to {large:.0f} ms")
+
+    def memory(self):
+        limit = self.peak_mb(self.lspci(LARGE))
+        for name, arguments in (("tab output", []), ("JSON", ["-j"])):
+            peak = self.peak_mb(self.pciwho(LARGE, *arguments))
+            self.row(f"peak memory, {name}, {LARGE:,} functions", f"{peak:.1f} MB",
+                     f"{limit:.1f} MB", peak < limit, "the target is lspci's peak")
+
+    def place(self):
+        command = [self.program, "place", self.inputs / "servers.json", "--devices", "V100=4",
+                   "--config", self.inputs / "config.json"]
+        answer = json.loads(output_of(command))
+        if len(answer["servers"]) + len(answer["reasons"]) != SERVERS:
+            sys.exit("place did not answer for every server")
+        peak, (took,) = self.peak_mb(command), self.milliseconds(command, runs=3)
+        self.row(f"peak memory, `place`, {SERVERS:,} servers of {DEVICES_A_SERVER} devices",
+                 f"{peak:.1f} MB", f"{PLACE_LIMIT_MB} MB", peak < PLACE_LIMIT_MB, f"{took:.0f} ms")
+
+    def refusals(self):
+        cases = {
+            "a 17 MiB VM config": '"$0" --strict --root root-4096 --vms large-vm.xml',
+            "a 257 MiB `--from` file": '"$0" --from large.json',
+            "an endless `--from` pipe": 'yes | "$0" --from -',
+            "a 257 MiB `place` file": '"$0" place large.json --config config.json --devices V100=1',
+            "JSON nested a million deep": '"$0" --from deep.json',
+        }
+        for name, script in cases.items():
+            capped = f"ulimit -v {MEMORY_CAP_MB * 1000 * 1000 // 1024}; {script}"
+            start = time.monotonic()
+            done = subprocess.run(["sh", "-c", capped, self.program], cwd=self.inputs,
+                                  capture_output=True, text=True, check=False)
+            took = (time.monotonic() - start) * 1000
+            refused = done.returncode == 3 and not done.stdout
+            cause = done.stderr.strip().rpartition("\n")[2].rpartition(": ")[2]
+            self.row(f"refusing {name} under a {MEMORY_CAP_MB} MB cap", f"{took:.0f} ms", "1000 ms",
+                     refused and took < 1000, f"exit {done.returncode}: {cause}")
+
+
+def describe_machine(inputs):
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    lspci, hyperfine = (output_of([tool, "--version"]).split()[-1] for tool in ("lspci", "hyperfine"))
+    filesystem = output_of(["df", "--output=fstype", inputs]).split()[-1]
+    return (f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
+            f"Linux {platform.release().split('-')[0]}, trees on {filesystem}, lspci {lspci}, "
+            f"hyperfine {hyperfine}.")
+
+
+def main():
+    if not all(map(shutil.which, ("hyperfine", "lspci", "time"))):
+        sys.exit("make bench needs the packages hyperfine, pciutils and time")
+    bench = Bench(*(Path(argument).resolve() for argument in sys.argv[1:]))
+    print(describe_machine(bench.inputs))
+    print("\n| work | figure | at most | verdict | detail |\n|---|---|---|---|---|")
+    for part in (bench.this_machine, bench.beside_lspci, bench.growth, bench.memory, bench.place,
+                 bench.refusals):
+        part()
+    return 1 if bench.misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

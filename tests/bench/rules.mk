@@ -1,0 +1,13 @@
+# `make bench`: speed and memory beside lspci. See tests/bench/README.md.
+
+BENCH_BUILD := $(BUILD)/bench
+
+$(BENCH_BUILD)/floor: tests/bench/floor.c | $(AFTER_SETUP)
+	$(call step,CC) $(CC) -std=c11 $(FEATURES) $(CFLAGS) $(WARNINGS) $(LDFLAGS) -o $@ $<
+
+$(BENCH_BUILD)/inputs/complete: tests/bench/generate.py | $(AFTER_SETUP)
+	$(call step,GEN) $(TEST_ENVIRONMENT) $(PYTHON) $< $(@D) && touch $@
+
+.PHONY: bench
+bench: $(PROGRAM) $(BENCH_BUILD)/floor $(BENCH_BUILD)/inputs/complete ## time pciwho beside lspci (needs hyperfine)
+	@$(TEST_ENVIRONMENT) $(PYTHON) tests/bench/measure.py $(PROGRAM) $(BENCH_BUILD)
