@@ -1,0 +1,81 @@
+// @ts-check
+// Lists a node's PCI devices for cn-agent. It is ES5 with callbacks, for cn-agent's old Node.
+'use strict';
+
+var childProcess = require('child_process');
+
+var DEFAULT_PROGRAM = '/usr/bin/pciwho';
+var DEFAULT_TIMEOUT_MS = 30000;
+// Node's own limit is as low as 200 KiB, which a host with many virtual functions passes.
+var MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+
+/**
+ * @typedef {object} Device
+ * @property {string} id
+ * @property {string} vendor
+ * @property {string} device
+ * @property {string} subvendor
+ * @property {string} subsystem
+ * @property {string} revision
+ * @property {string} driver "-" for none
+ * @property {string} [used_by] the owner, or "?" if that is not known
+ */
+
+/**
+ * @typedef {object} Options
+ * @property {string} [program] an absolute path, since there is no PATH to search
+ * @property {string[]} [args] more arguments, such as ["--free"]
+ * @property {number} [timeoutMs]
+ */
+
+/**
+ * @callback Done
+ * @param {Error | null} error
+ * @param {Device[]} [devices] never given with an error, so a failure cannot pass for a listing
+ * @param {string[]} [warnings]
+ * @returns {void}
+ */
+
+/**
+ * @param {string} text
+ * @returns {Device[] | null}
+ */
+function parseListing(text) {
+    try {
+        var devices = JSON.parse(text)['PCI Devices'];
+        return Array.isArray(devices) ? devices : null;
+    } catch (notJson) {
+        return null;
+    }
+}
+
+/**
+ * @param {Options} options
+ * @param {Done} done
+ * @returns {void}
+ */
+function listDevices(options, done) {
+    var program = options.program || DEFAULT_PROGRAM;
+    var timeout = options.timeoutMs || DEFAULT_TIMEOUT_MS;
+
+    childProcess.execFile(program, ['-j'].concat(options.args || []), {
+        env: {},
+        timeout: timeout,
+        killSignal: 'SIGKILL',
+        maxBuffer: MAX_OUTPUT_BYTES
+    }, function (error, stdout, stderr) {
+        if (error) {
+            var cause = error.killed ? 'no answer in ' + timeout + ' ms' : stderr || error.message;
+            done(new Error(program + ' failed: ' + cause.trim()));
+            return;
+        }
+        var devices = parseListing(stdout);
+        if (devices) {
+            done(null, devices, stderr.split('\n').filter(Boolean));
+        } else {
+            done(new Error(program + ' printed no device listing'));
+        }
+    });
+}
+
+module.exports = { listDevices: listDevices };
