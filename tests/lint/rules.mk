@@ -28,7 +28,7 @@ lint-shell:
 
 # Whether a page that is referred to is installed says nothing of ours.
 lint-man:
-	@! mandoc -Tlint man/*.[157] 2>&1 | grep -v 'referenced manual not found'
+	@! mandoc -Tlint man/*.[157] 2>&1 | grep -Ev 'referenced manual not found|outdated mandoc.db'
 
 lint-python:
 	@flake8 tests
