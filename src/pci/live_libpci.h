@@ -1,0 +1,12 @@
+/* This host's devices, enumerated by libpci. */
+#ifndef PCIWHO_PCI_LIVE_LIBPCI_H
+#define PCIWHO_PCI_LIVE_LIBPCI_H
+
+#include "model/host.h"
+
+/* Through libpci's sysfs method, under the root. The tree and the details come from sysfs. */
+bool libpci_read_sysfs(struct run *run, struct host *host);
+/* Through the kernel interface of a system with no sysfs. The tree comes from bus ranges. */
+bool libpci_read_native(struct run *run, struct host *host);
+
+#endif
