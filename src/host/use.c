@@ -124,12 +124,13 @@ static bool is_used_through_nodes(const struct device *device)
            device_in_class(device, 0x0403, 4);
 }
 
-static const char *sysfs_use(struct evidence *evidence, const struct device *device,
+static const char *sysfs_use(struct evidence *evidence, struct device *device,
                              const struct offspring *offspring)
 {
     struct run *run = evidence->run;
     char buffer[ATTRIBUTE_SIZE];
     const char *use = disks_describe_use(run, &evidence->mounts, &offspring->disks);
+    device->disk_in_use = use != NULL;
     for (size_t i = 0; !use && i < offspring->interfaces.count; i++)
         use = interface_use(run, offspring->interfaces.items[i]);
     if (use)
@@ -167,6 +168,7 @@ static void examine(struct evidence *evidence, struct device *device)
 void host_use_read(struct run *run, struct host *host)
 {
     struct evidence evidence = {.run = run};
+    host->loaded |= NEED_HOST_USE;
     EACH_DEVICE (device, &host->devices)
         if (device->sysfs_path && device_has_host_driver(device) && !device_is_bridge(device))
             examine(&evidence, device);

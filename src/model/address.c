@@ -8,16 +8,19 @@
 bool address_scan(const char **cursor, struct address *address)
 {
     uint32_t parts[3] = {0};
+    const char *starts[3] = {NULL};
     uint32_t function = EVERY_FUNCTION;
     const char *at = *cursor;
     size_t count = 0;
     for (;; at++) {
+        starts[count] = at;
         if (!text_scan_hex(&at, 8, &parts[count++]))
             return false;
         if (*at != ':' || count == COUNT_OF(parts))
             break;
     }
-    if (count < 2 || parts[count - 2] > MAX_BUS || parts[count - 1] > MAX_SLOT)
+    /* A bus has two digits, so "0000:01" is an address cut short and not 00:01. */
+    if (count < 2 || starts[count - 1] - starts[count - 2] > 3 || parts[count - 1] > MAX_SLOT)
         return false;
     if (*at == '.') {
         at++;

@@ -15,6 +15,11 @@ const char *claim_owner_name(const struct claim *claim)
     return claim->vm ? claim->vm : claim->used_by;
 }
 
+const char *claim_owner_text(struct arena *arena, const struct claim *claim)
+{
+    return claim->vm ? arena_printf(arena, "%s (%s)", claim->vm, claim->used_by) : claim->used_by;
+}
+
 struct target target_of_address(struct arena *arena, struct address address)
 {
     return (struct target){TARGET_ADDRESS, arena_strdup(arena, address_format(address).text)};

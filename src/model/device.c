@@ -10,6 +10,11 @@ const char *const state_names[STATE_COUNT] = {
     [STATE_UNASSIGNED] = "unassigned",
 };
 
+bool known_to_differ(int32_t a, int32_t b)
+{
+    return a != NO_VALUE && b != NO_VALUE && a != b;
+}
+
 struct device *device_new(struct arena *arena)
 {
     struct device *device = arena_alloc(arena, sizeof *device);
@@ -55,6 +60,19 @@ bool device_is_gpu(const struct device *device)
 bool device_has_host_driver(const struct device *device)
 {
     return device->driver && !device->vfio && !text_is(device->driver, "pci-stub");
+}
+
+bool device_stops_vfio(const struct device *device)
+{
+    return device_has_host_driver(device) && !text_is(device->driver, "pcieport");
+}
+
+const struct claim *device_whole_claim(const struct device *device)
+{
+    for (size_t i = 0; i < device->claims.count; i++)
+        if (!device->claims.items[i].shared)
+            return &device->claims.items[i];
+    return NULL;
 }
 
 const char *device_used_by(const struct device *device)

@@ -66,6 +66,7 @@ struct device {
     enum answer acs;      /* NO for a bridge that fails to isolate what is below it */
     enum answer responds;
     bool idle;           /* shown to be unused, although a host driver is bound */
+    bool disk_in_use;    /* a disk below it is mounted, is swap or has a holder */
     bool state_is_given; /* the input carries given_state */
     enum state given_state;
     const char *host_use; /* why it is not idle: "nvme0n1 is mounted on /" */
@@ -101,6 +102,8 @@ struct device {
     const char *reason;
 };
 
+bool known_to_differ(int32_t a, int32_t b);
+
 /* Every value starts unknown. */
 struct device *device_new(struct arena *arena);
 void device_set_driver(struct device *device, const char *driver);
@@ -111,8 +114,12 @@ bool device_is_bridge(const struct device *device);
 bool device_is_gpu(const struct device *device);
 /* True if a driver is bound that is not there just to hold the device for passthrough. */
 bool device_has_host_driver(const struct device *device);
+/* VFIO refuses a group while a member is on a driver that could do DMA. */
+bool device_stops_vfio(const struct device *device);
 /* True if the top DIGITS hex digits of the class are PREFIX. */
 bool device_in_class(const struct device *device, int32_t prefix, int digits);
+/* The first claim that is on more than an mdev, or NULL. */
+const struct claim *device_whole_claim(const struct device *device);
 /* The owner, "?" or NULL. */
 const char *device_used_by(const struct device *device);
 /* What a message calls it: the address, or the id if it has none. */

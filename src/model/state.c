@@ -11,12 +11,11 @@ struct verdict {
 
 static const struct verdict no_verdict = {STATE_UNKNOWN, NULL};
 
-/* The first claim that counts. With WHOLE, a claim on just an mdev does not. */
-static const struct claim *first_claim(const struct device *device, const char *ignored, bool whole)
+static const struct claim *first_claim(const struct device *device, const char *ignored)
 {
     for (size_t i = 0; i < device->claims.count; i++) {
         const struct claim *claim = &device->claims.items[i];
-        if (!text_is(claim->used_by, ignored) && !(whole && claim->shared))
+        if (!text_is(claim->used_by, ignored))
             return claim;
     }
     return NULL;
@@ -24,7 +23,7 @@ static const struct claim *first_claim(const struct device *device, const char *
 
 static struct verdict owned(struct arena *arena, const struct device *device, const char *ignored)
 {
-    const struct claim *claim = first_claim(device, ignored, false);
+    const struct claim *claim = first_claim(device, ignored);
     if (claim && claim->provisional)
         return (struct verdict){STATE_PROVISIONING,
                                 arena_printf(arena, "reserved for %s", claim_owner_name(claim))};
@@ -82,12 +81,12 @@ static struct verdict taken(struct arena *arena, const struct host *host,
 }
 
 static const char *own_obstacle(struct arena *arena, const struct host *host,
-                                const struct device *device, const char *ignored)
+                                const struct device *device)
 {
     const struct device *physfn = device->physfn;
     if (host->kind == HOST_LINUX && !device->group)
         return "it has no IOMMU group";
-    if (physfn && (physfn->vfio || physfn->reservation || first_claim(physfn, ignored, true)))
+    if (physfn && (physfn->vfio || physfn->reservation || device_whole_claim(physfn)))
         return arena_printf(arena, "its PF %s is passed through", device_label(arena, physfn));
     if (device->vf_count > 0)
         return "it has VFs enabled";
@@ -116,7 +115,7 @@ static struct verdict alone(struct arena *arena, const struct host *host,
 {
     struct verdict verdict = taken(arena, host, device, ignored);
     if (!verdict.reason)
-        verdict = (struct verdict){STATE_BLOCKED, own_obstacle(arena, host, device, ignored)};
+        verdict = (struct verdict){STATE_BLOCKED, own_obstacle(arena, host, device)};
     if (!verdict.reason)
         verdict = (struct verdict){STATE_UNKNOWN, doubt(arena, host, device)};
     if (!verdict.reason)
@@ -134,8 +133,7 @@ static const struct device *worst_member(const struct iommu_group *group)
     const struct device *worst = NULL;
     EACH_DEVICE (member, &group->members) {
         const bool harmless_bridge =
-            device_is_bridge(member) && !member->driver_unknown &&
-            (!device_has_host_driver(member) || text_is(member->driver, "pcieport"));
+            device_is_bridge(member) && !member->driver_unknown && !device_stops_vfio(member);
         if (member->state == STATE_UNASSIGNED || (member->state == STATE_HOST && harmless_bridge))
             continue;
         if (!worst || (member->state != STATE_UNKNOWN &&

@@ -85,8 +85,7 @@ static void read_slots(struct run *run, const struct host *host, const char **na
         struct address address;
         const char *text = file_attribute(
             run, SLOTS, arena_printf(&run->arena, "%s/address", slots.items[i]), buffer);
-        /* An empty slot can give just DDDD:BB, which must not be taken for BB:DD. */
-        if (address_parse_pattern(text, &address) && strchr(text, ':') != strrchr(text, ':'))
+        if (address_parse_pattern(text, &address))
             name_matches(host, address, slots.items[i], names);
     }
 }

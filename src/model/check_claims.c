@@ -1,0 +1,205 @@
+/* Findings about what VM configs ask for. */
+#include "model/check.h"
+
+#include "model/state.h"
+#include "util/buffer.h"
+#include "util/text.h"
+
+#include <inttypes.h>
+
+/* The distinct owners of a device or a group. */
+struct owners {
+    struct map seen;
+    struct buffer names;
+    size_t running;
+};
+
+static const char *fix_in(struct arena *arena, const char *action, const struct claim *claim)
+{
+    return claim->file ? arena_printf(arena, "%s in %s", action, claim->file) : action;
+}
+
+static void add_owners(struct arena *arena, struct owners *owners, const struct device *device)
+{
+    for (size_t i = 0; i < device->claims.count; i++) {
+        struct claim *claim = &device->claims.items[i];
+        const struct claim *seen = map_get(&owners->seen, claim->used_by);
+        if (!seen)
+            buffer_join(&owners->names, " and ", claim_owner_text(arena, claim));
+        if (!seen || seen->status != CLAIM_RUNNING) {
+            owners->running += claim->status == CLAIM_RUNNING;
+            map_put(arena, &owners->seen, claim->used_by, claim);
+        }
+    }
+}
+
+/* Stopped VMs may take turns with a device, so it is only a warning while at most one runs. */
+static enum severity conflict_severity(const struct owners *owners)
+{
+    return owners->running > 1 ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
+static void check_device(struct check *check, const struct device *device)
+{
+    struct arena *arena = check->arena;
+    const struct claim *claim = device_whole_claim(device);
+    if (!claim)
+        return;
+    if (device->claims.count > 1) {
+        struct owners owners = {0};
+        add_owners(arena, &owners, device);
+        check_report(check, "device-conflict", conflict_severity(&owners), device,
+                     "take it out of all but one of them; only one can run with it",
+                     "claimed by %s", buffer_finish(&owners.names, arena));
+    }
+    const char *host_reason = state_host_reason(arena, check->host, device);
+    if (host_reason)
+        check_report(check, "host-device-claimed", SEVERITY_ERROR, device,
+                     fix_in(arena, "make the host stop using it, or remove it", claim),
+                     "claimed by %s, but it is the host's: %s", claim_owner_text(arena, claim),
+                     host_reason);
+}
+
+static void check_vf(struct check *check, const struct device *vf)
+{
+    const struct claim *claim =
+        vf->physfn && vf->claims.count ? device_whole_claim(vf->physfn) : NULL;
+    if (claim && (check_concerns(check, vf) || check_concerns(check, vf->physfn)))
+        check_report(check, "pf-and-vf-claimed", SEVERITY_ERROR, vf,
+                     "pass through either the PF or its VFs: taking the PF removes them",
+                     "this VF is claimed by %s, and its PF %s by %s",
+                     claim_owner_text(check->arena, &vf->claims.items[0]),
+                     device_label(check->arena, vf->physfn), claim_owner_text(check->arena, claim));
+}
+
+static void check_group(struct check *check, const struct iommu_group *group)
+{
+    struct arena *arena = check->arena;
+    struct owners owners = {0};
+    const struct device *claimed = NULL;
+    const struct device *left_out = NULL;
+    size_t most_on_one_device = 0;
+    EACH_DEVICE (member, &group->members) {
+        add_owners(arena, &owners, member);
+        if (member->claims.count > most_on_one_device)
+            most_on_one_device = member->claims.count;
+        if (!claimed && device_whole_claim(member))
+            claimed = member;
+        if (!member->claims.count &&
+            (device_stops_vfio(member) ? !left_out || !device_stops_vfio(left_out)
+                                       : !left_out && !device_is_bridge(member)))
+            left_out = member;
+    }
+    if (claimed && owners.seen.count > most_on_one_device)
+        check_report(check, "group-conflict", conflict_severity(&owners), claimed,
+                     "give the whole group to one VM; only one can run with it",
+                     "IOMMU group %" PRId32 " is split between %s", group->number,
+                     owners.names.bytes);
+    buffer_free(&owners.names);
+    if (claimed && left_out)
+        check_report(check, "partial-group",
+                     device_stops_vfio(left_out) ? SEVERITY_ERROR : SEVERITY_WARNING, claimed,
+                     fix_in(arena,
+                            arena_printf(arena, "unless the host needs it, add %s",
+                                         device_label(arena, left_out)),
+                            device_whole_claim(claimed)),
+                     "%s claims only part of IOMMU group %" PRId32 ": not %s%s%s",
+                     claim_owner_text(arena, device_whole_claim(claimed)), group->number,
+                     device_label(arena, left_out),
+                     device_stops_vfio(left_out) ? ", which is on the host driver " : "",
+                     device_stops_vfio(left_out) ? left_out->driver : "");
+}
+
+static const char *mapping_mismatch(struct arena *arena, const struct assignment *mapping,
+                                    const struct device *device)
+{
+    const struct identity *found = &device->identity;
+    if (known_to_differ(mapping->expected_vendor, found->vendor) ||
+        known_to_differ(mapping->expected_device, found->device))
+        return arena_printf(
+            arena, "the card %04" PRIx32 ":%04" PRIx32 ", but this is %04" PRIx32 ":%04" PRIx32,
+            mapping->expected_vendor, mapping->expected_device, found->vendor, found->device);
+    if (known_to_differ(mapping->expected_subvendor, found->subvendor) ||
+        known_to_differ(mapping->expected_subsystem, found->subsystem))
+        return arena_printf(
+            arena, "subsystem %04" PRIx32 ":%04" PRIx32 ", but this is %04" PRIx32 ":%04" PRIx32,
+            mapping->expected_subvendor, mapping->expected_subsystem, found->subvendor,
+            found->subsystem);
+    if (known_to_differ(mapping->expected_group, device->iommu_group))
+        return arena_printf(arena, "IOMMU group %" PRId32 ", but it is in group %" PRId32,
+                            mapping->expected_group, device->iommu_group);
+    return NULL;
+}
+
+/* For a whole card, Proxmox compares its first function alone. */
+static void check_mapping(struct check *check, const struct assignment *mapping)
+{
+    device_list found = {0};
+    if (!host_find_target(check->arena, check->host, mapping->target, &found) ||
+        !check_concerns(check, found.items[0]))
+        return;
+    const char *mismatch = mapping_mismatch(check->arena, mapping, found.items[0]);
+    if (mismatch)
+        check_report(check, "stale-mapping", SEVERITY_ERROR, found.items[0],
+                     fix_in(check->arena, "update the mapping", &mapping->claim),
+                     "the Proxmox mapping %s expects %s", mapping->claim.used_by, mismatch);
+}
+
+static void report_absent(struct check *check, const struct assignment *assignment)
+{
+    static const char *const prefixes[TARGET_KIND_COUNT] = {[TARGET_ADDRESS] = "",
+                                                            [TARGET_ID] = "",
+                                                            [TARGET_MDEV] = "the mdev ",
+                                                            [TARGET_GROUP] = "IOMMU group ",
+                                                            [TARGET_VFIO_CDEV] =
+                                                                "/dev/vfio/devices/vfio",
+                                                            [TARGET_PPT] = "/dev/ppt",
+                                                            [TARGET_VFS_OF] = "the VFs of ",
+                                                            [TARGET_NOWHERE] = ""};
+    const bool mapping = assignment->role == ROLE_MAPPING;
+    /* Groups and cdevs come from open files, and may belong to devices that are not PCI. */
+    if (assignment->target.kind == TARGET_GROUP || assignment->target.kind == TARGET_VFIO_CDEV)
+        return;
+    check_report(check, mapping ? "stale-mapping" : "absent-device", SEVERITY_ERROR, NULL,
+                 fix_in(check->arena, "`pciwho diff` shows whether it moved; correct or remove it",
+                        &assignment->claim),
+                 "%s%s names %s%s, which is not on this host",
+                 mapping ? "the Proxmox mapping " : "",
+                 claim_owner_text(check->arena, &assignment->claim),
+                 prefixes[assignment->target.kind], assignment->target.text);
+}
+
+static void check_absent(struct check *check)
+{
+    const struct host *host = check->host;
+    for (size_t i = 0; i < host->absent.count; i++)
+        report_absent(check, host->absent.items[i]);
+    for (size_t i = 0; i < host->reservations.count; i++) {
+        const struct reservation *reservation = &host->reservations.items[i];
+        if (!host_find_id(host, reservation->id))
+            check_report(check, "absent-device", SEVERITY_ERROR, NULL,
+                         "put the card back, or drop the entry with `pciwho release` and `pciwho "
+                         "clean --force`",
+                         "the ledger holds %s%s%s, which is not on this host", reservation->id,
+                         reservation->vm ? " for " : "", reservation->vm ? reservation->vm : "");
+    }
+}
+
+void check_claims(struct check *check)
+{
+    const struct host *host = check->host;
+    if (!check->named)
+        check_absent(check);
+    EACH_DEVICE (device, &host->devices) {
+        if (check_concerns(check, device))
+            check_device(check, device);
+        check_vf(check, device);
+    }
+    for (size_t i = 0; i < host->groups.count; i++)
+        if (host->groups.items[i]->members.count > 1 &&
+            check_concerns_group(check, host->groups.items[i]))
+            check_group(check, host->groups.items[i]);
+    for (size_t i = 0; i < host->assignments.count; i++)
+        if (host->assignments.items[i].role == ROLE_MAPPING)
+            check_mapping(check, &host->assignments.items[i]);
+}
