@@ -1,0 +1,42 @@
+#include "output/reports.h"
+
+#include "util/json_write.h"
+#include "util/unicode.h"
+
+static const char *const severity_names[] = {
+    [SEVERITY_ERROR] = "error", [SEVERITY_WARNING] = "warning"};
+
+void write_findings_text(struct buffer *out, struct arena *arena, const finding_list *findings)
+{
+    if (!findings->count)
+        buffer_puts(out, "No problems found.\n");
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        buffer_printf(out, "%s: %s: ", severity_names[finding->severity], finding->code);
+        if (finding->device)
+            buffer_printf(out, "%s: ", device_label(arena, finding->device));
+        unicode_escape(out, finding->message, CHARSET_UTF8);
+        buffer_puts(out, "\n  fix: ");
+        unicode_escape(out, finding->fix, CHARSET_UTF8);
+        buffer_putc(out, '\n');
+    }
+}
+
+void write_findings_json(struct buffer *out, const finding_list *findings)
+{
+    struct json_rows rows = json_document_begin(out, "findings");
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        json_object *object = json_new_object();
+        json_set_text(object, "code", finding->code);
+        json_set_text(object, "severity", severity_names[finding->severity]);
+        if (finding->device)
+            json_set_text(object, "device", finding->device->id);
+        if (finding->device && finding->device->has_address)
+            json_set_text(object, "address", address_format(finding->device->address).text);
+        json_set_text(object, "message", finding->message);
+        json_set_text(object, "fix", finding->fix);
+        json_rows_add(&rows, object);
+    }
+    json_document_end(&rows);
+}

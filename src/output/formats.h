@@ -1,0 +1,29 @@
+/* The formats of a listing. Each appends to a buffer and does nothing else. */
+#ifndef PCIWHO_OUTPUT_FORMATS_H
+#define PCIWHO_OUTPUT_FORMATS_H
+
+#include "output/fields.h"
+#include "output/grid.h"
+
+struct listing {
+    struct run *run;
+    const struct host *host;
+    device_list devices; /* those that passed the filters */
+    field_list fields;
+    bool default_fields; /* -o did not replace them, so a table starts with its own columns */
+    bool header;
+    struct terminal terminal;
+};
+
+void write_tab(struct buffer *out, const struct listing *listing);
+void write_json(struct buffer *out, const struct listing *listing);
+void write_sysinfo(struct buffer *out, const struct listing *listing);
+void write_prometheus(struct buffer *out, const struct listing *listing);
+
+/* The views for people. */
+enum { VIEW_NEEDS = NEED_STATE | NEED_NAMES };
+void write_table(struct buffer *out, const struct listing *listing);
+void write_tree(struct buffer *out, const struct listing *listing);
+void write_groups(struct buffer *out, const struct listing *listing);
+
+#endif

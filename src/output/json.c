@@ -1,0 +1,34 @@
+/* The "PCI Devices" block, as a document of its own or as a member for sysinfo. */
+#include "output/formats.h"
+
+#define KEY "PCI Devices"
+
+/* cn-agent reads sysinfo into a fixed buffer, and the rest of sysinfo needs some of it. */
+enum { KIB = 1024, CN_AGENT_BUFFER_KIB = 200, SYSINFO_WARNING_KIB = 160 };
+
+static void add_devices(struct json_rows *rows, const struct listing *listing)
+{
+    EACH_DEVICE (device, &listing->devices)
+        json_rows_add(rows, fields_json(&listing->run->arena, &listing->fields, device));
+}
+
+void write_json(struct buffer *out, const struct listing *listing)
+{
+    struct json_rows rows = json_document_begin(out, KEY);
+    add_devices(&rows, listing);
+    json_document_end(&rows);
+}
+
+void write_sysinfo(struct buffer *out, const struct listing *listing)
+{
+    buffer_puts(out, "  ");
+    struct json_rows rows = json_rows_begin(out, KEY, 1);
+    add_devices(&rows, listing);
+    json_rows_end(&rows);
+    buffer_puts(out, ",\n");
+    if (out->length >= (size_t)SYSINFO_WARNING_KIB * KIB)
+        run_warn(listing->run, NULL, 0,
+                 "this block is %zu KiB, and cn-agent fails on a sysinfo over %d KiB; narrow it "
+                 "with --class or -d",
+                 out->length / KIB, CN_AGENT_BUFFER_KIB);
+}

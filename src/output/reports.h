@@ -1,0 +1,16 @@
+/* The output of `check`, `diff` and `snapshot`. */
+#ifndef PCIWHO_OUTPUT_REPORTS_H
+#define PCIWHO_OUTPUT_REPORTS_H
+
+#include "model/check.h"
+#include "model/diff.h"
+#include "util/buffer.h"
+
+void write_findings_text(struct buffer *out, struct arena *arena, const finding_list *findings);
+void write_findings_json(struct buffer *out, const finding_list *findings);
+void write_changes_text(struct buffer *out, struct arena *arena, const change_list *changes);
+void write_changes_json(struct buffer *out, const change_list *changes);
+/* HOST has been loaded with NEED_EVERYTHING. */
+void write_snapshot(struct buffer *out, struct arena *arena, const struct host *host);
+
+#endif
