@@ -58,7 +58,7 @@ struct options {
 
 struct command;
 
-/* Returns NULL, or what is wrong with the command line. */
+/* Returns NULL, or what is wrong with the command line. *COMMAND is NULL if none is named. */
 const char *options_parse(struct arena *arena, int count, char *const *arguments,
                           const struct command **command, struct options *options);
 /* Lists the options in SETS, with their help. */

@@ -1,0 +1,34 @@
+#include "cli/command.h"
+
+#include "output/reports.h"
+#include "util/text.h"
+
+static enum status run_check(struct invocation *invocation)
+{
+    struct arena *arena = &invocation->run->arena;
+    struct host host = {0};
+    device_list named = {0};
+    if (!load_host(invocation->run, invocation->options, NEED_STATE | NEED_RESET | NEED_HEALTH,
+                   &host))
+        return STATUS_FAILED;
+    const enum status status = find_operands(invocation, &host, &named);
+    const finding_list findings =
+        check_host(arena, &host, invocation->options->operands.count ? &named : NULL);
+    if (text_is(invocation->options->format, "json"))
+        write_findings_json(&invocation->out, &findings);
+    else if (findings.count || status == STATUS_OK)
+        write_findings_text(&invocation->out, arena, &findings);
+    return status == STATUS_OK && findings.count && findings.items[0].severity == SEVERITY_ERROR
+               ? STATUS_NO
+               : status;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "[DEVICE...]",
+    .summary = "say what stops passthrough, and the fix",
+    .takes = TAKES_SOURCE | TAKES_NO_VMS | TAKES_FORMAT,
+    .max_operands = SIZE_MAX,
+    .formats = (const char *const[]){"text", "json", NULL},
+    .run = run_check,
+};

@@ -1,0 +1,120 @@
+/* Runs one command, and is the only place that prints: diagnostics first, then all of the output.
+ */
+#include "cli/cli.h"
+
+#include "cli/command.h"
+#include "cli/help.h"
+#include "util/unicode.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Returns 0 or an errno value. */
+static int write_all(int fd, const struct buffer *buffer)
+{
+    for (size_t done = 0; done < buffer->length;) {
+        const ssize_t wrote = write(fd, buffer->bytes + done, buffer->length - done);
+        if (wrote >= 0)
+            done += (size_t)wrote;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+static void print_message(const char *kind, const char *text)
+{
+    struct buffer line = {0};
+    buffer_printf(&line, "pciwho: %s", kind);
+    unicode_escape(&line, text, CHARSET_UTF8);
+    buffer_putc(&line, '\n');
+    write_all(STDERR_FILENO, &line);
+    buffer_free(&line);
+}
+
+static enum status print_usage_error(struct arena *arena, const struct command *command,
+                                     const char *cause)
+{
+    print_message("", arena_printf(arena, "%s; see 'pciwho %s%s--help'", cause,
+                                   command ? command->name : "", command ? " " : ""));
+    return STATUS_USAGE;
+}
+
+static enum status print_output(struct arena *arena, const struct buffer *out, enum status status)
+{
+    const int error = write_all(STDOUT_FILENO, out);
+    if (!error || error == EPIPE)
+        return status;
+    print_message("", arena_printf(arena, "cannot write to stdout: %s", strerror(error)));
+    return STATUS_FAILED;
+}
+
+static enum status finish(struct invocation *invocation, const struct command *named,
+                          enum status status)
+{
+    struct run *run = invocation->run;
+    if (status == STATUS_USAGE)
+        return print_usage_error(&run->arena, named, problem_text(&run->arena, &run->error));
+    for (size_t i = 0; i < run->warnings.count; i++)
+        print_message("warning: ", problem_text(&run->arena, &run->warnings.items[i]));
+    if (status != STATUS_FAILED && invocation->options->strict && run->warnings.count)
+        status = command_end(invocation, STATUS_FAILED,
+                             "stopped, because --strict makes a warning an error");
+    if (status != STATUS_OK && run->error.cause)
+        print_message("", problem_text(&run->arena, &run->error));
+    return status == STATUS_FAILED ? status : print_output(&run->arena, &invocation->out, status);
+}
+
+static enum status run_command(const struct command *named, const struct options *options)
+{
+    struct run run;
+    struct invocation invocation = {.run = &run, .options = options};
+    const struct command *command = named ? named : commands[0];
+    const enum status status =
+        finish(&invocation, named,
+               run_open(&run, options->root) ? command->run(&invocation) : STATUS_FAILED);
+    buffer_free(&invocation.out);
+    run_close(&run);
+    return status;
+}
+
+/* A file that took a closed stream's number would get our messages written into it. */
+static void plug_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            return;
+}
+
+int cli_main(int count, char *const *arguments)
+{
+    struct arena arena = {0};
+    struct options options = {0};
+    const struct command *named = NULL;
+    enum status status = STATUS_OK;
+    plug_closed_streams();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    const char *mistake = options_parse(&arena, count, arguments, &named, &options);
+    if (mistake) {
+        status = print_usage_error(&arena, named, mistake);
+    } else if (options.help || options.version) {
+        struct buffer out = {0};
+        if (options.help)
+            help_write(&out, named);
+        else
+            buffer_puts(&out, "pciwho " PCIWHO_VERSION "\n");
+        status = print_output(&arena, &out, STATUS_OK);
+        buffer_free(&out);
+    } else {
+        status = run_command(named, &options);
+    }
+    arena_free(&arena);
+    return (int)status;
+}

@@ -1,0 +1,41 @@
+#include "cli/command.h"
+
+const struct command *const commands[] = {
+    &list_command,    &tree_command,       &groups_command,  &check_command, &snapshot_command,
+    &diff_command,    &assignable_command, &pick_command,    &place_command, &reserve_command,
+    &release_command, &clean_command,      &restore_command, NULL,
+};
+
+enum status command_end(struct invocation *invocation, enum status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    invocation->run->error =
+        (struct problem){.cause = arena_vprintf(&invocation->run->arena, format, arguments)};
+    va_end(arguments);
+    return status;
+}
+
+enum status find_operands(struct invocation *invocation, const struct host *host,
+                          device_list *found)
+{
+    struct arena *arena = &invocation->run->arena;
+    const string_list *operands = &invocation->options->operands;
+    device_list named = {0};
+    const char *missing = NULL;
+    for (size_t i = 0; i < operands->count; i++) {
+        struct target target;
+        if (!target_parse(arena, operands->items[i], &target))
+            return command_end(invocation, STATUS_USAGE,
+                               "\"%s\" is not a DEVICE: give an id or [DDDD:]BB:DD[.F]",
+                               operands->items[i]);
+        if (!host_find_target(arena, host, target, &named))
+            missing = missing ? arena_printf(arena, "%s, %s", missing, operands->items[i])
+                              : operands->items[i];
+    }
+    VEC_SORT(&named, device_compare_items);
+    for (size_t i = 0; i < named.count; i++)
+        if (!i || named.items[i] != named.items[i - 1])
+            VEC_PUSH(arena, found, named.items[i]);
+    return missing ? command_end(invocation, STATUS_NO, "no such device: %s", missing) : STATUS_OK;
+}

@@ -1,0 +1,206 @@
+#include "cli/filter.h"
+
+#include "cli/terminal.h"
+#include "pci/libpci.h"
+#include "util/text.h"
+
+#include <string.h>
+
+/* One alternative of one option. */
+struct term {
+    const char *text;
+    const char *uuid;          /* for --vm, if the text is one */
+    struct pci_filter pattern; /* for -s and -d */
+};
+
+struct criterion {
+    const char *option;
+    size_t offset; /* of its string_list in struct options */
+    uint32_t needs;
+    /* Returns NULL, or what is wrong with the term. */
+    const char *(*parse)(struct arena *arena, struct term *term);
+    bool (*matches)(const struct term *term, const struct device *device);
+};
+
+struct condition {
+    const struct criterion *criterion;
+    VEC(struct term) terms;
+};
+
+typedef VEC(struct condition) condition_list;
+
+static const char *parse_slot(struct arena *arena, struct term *term)
+{
+    return pci_filter_parse_slot(&term->pattern, arena_strdup(arena, term->text));
+}
+
+static const char *parse_ids(struct arena *arena, struct term *term)
+{
+    return pci_filter_parse_id(&term->pattern, arena_strdup(arena, term->text));
+}
+
+static bool allows(int wanted, int64_t found)
+{
+    return wanted < 0 || wanted == found;
+}
+
+/* pci_filter_match wants a device of libpci's own, so the parsed pattern is compared here. */
+static bool matches_slot(const struct term *term, const struct device *device)
+{
+    const struct pci_filter *pattern = &term->pattern;
+    return device->has_address && allows(pattern->domain, device->address.domain) &&
+           allows(pattern->bus, device->address.bus) &&
+           allows(pattern->slot, device->address.slot) &&
+           allows(pattern->func, device->address.function);
+}
+
+static bool matches_ids(const struct term *term, const struct device *device)
+{
+    const struct pci_filter *pattern = &term->pattern;
+    const int32_t class_code = device->identity.class_code;
+    if (!allows(pattern->vendor, device->identity.vendor) ||
+        !allows(pattern->device, device->identity.device))
+        return false;
+    if (class_code == NO_VALUE)
+        return pattern->device_class < 0 && pattern->prog_if < 0;
+    return allows(pattern->prog_if, class_code & 0xff) &&
+           (pattern->device_class < 0 ||
+            !((uint32_t)(pattern->device_class ^ (class_code >> 8)) & pattern->device_class_mask));
+}
+
+static const char *parse_class(struct arena *arena, struct term *term)
+{
+    const char *digits = text_after_any_case(term->text, "0x");
+    if (text_is_any_case(term->text, "storage") || text_is_any_case(term->text, "net"))
+        term->text = text_is_any_case(term->text, "net") ? "02" : "01";
+    else if (digits)
+        term->text = digits;
+    (void)arena;
+    const bool is_hex = text_hex(term->text, 0xffffff) != NO_VALUE && strlen(term->text) % 2 == 0 &&
+                        strlen(term->text) <= 6;
+    return is_hex || text_is_any_case(term->text, "gpu")
+               ? NULL
+               : "expected gpu, net, storage, or 2, 4 or 6 hex digits";
+}
+
+static bool matches_class(const struct term *term, const struct device *device)
+{
+    if (text_is_any_case(term->text, "gpu"))
+        return device_is_gpu(device);
+    return device_in_class(device, text_hex(term->text, 0xffffff), (int)strlen(term->text));
+}
+
+static bool matches_driver(const struct term *term, const struct device *device)
+{
+    return text_is(term->text, device->driver ? device->driver : "-");
+}
+
+static const char *parse_state(struct arena *arena, struct term *term)
+{
+    (void)arena;
+    return text_index(term->text, state_names, STATE_COUNT) < 0
+               ? "expected used, provisioning, dirty, host, blocked, unknown or unassigned"
+               : NULL;
+}
+
+static bool matches_state(const struct term *term, const struct device *device)
+{
+    return text_is_any_case(term->text, state_names[device->state]);
+}
+
+static const char *parse_vm(struct arena *arena, struct term *term)
+{
+    term->uuid = text_uuid(arena, term->text);
+    return NULL;
+}
+
+static bool matches_vm(const struct term *term, const struct device *device)
+{
+    for (size_t i = 0; i < device->claims.count; i++) {
+        const struct claim *claim = &device->claims.items[i];
+        if (text_is(claim->used_by, term->uuid) || text_is(claim->used_by, term->text) ||
+            text_is(claim->vm, term->text) ||
+            text_is(text_after(strchr(claim->used_by, ':'), ":"), term->text))
+            return true;
+    }
+    return false;
+}
+
+static const struct criterion criteria[] = {
+    {"-s", offsetof(struct options, slots), 0, parse_slot, matches_slot},
+    {"-d", offsetof(struct options, ids), 0, parse_ids, matches_ids},
+    {"--class", offsetof(struct options, classes), 0, parse_class, matches_class},
+    {"--driver", offsetof(struct options, drivers), 0, NULL, matches_driver},
+    {"--state", offsetof(struct options, states), NEED_STATE, parse_state, matches_state},
+    {"--vm", offsetof(struct options, vm), NEED_OWNERS, parse_vm, matches_vm},
+};
+
+static enum status parse_condition(struct invocation *invocation, const char *value,
+                                   struct condition *condition)
+{
+    struct arena *arena = &invocation->run->arena;
+    const struct criterion *criterion = condition->criterion;
+    char *rest = arena_strdup(arena, value);
+    for (char *text = NULL; (text = text_split(&rest, ','));) {
+        struct term term = {.text = text_trim(text)};
+        pci_filter_init(NULL, &term.pattern);
+        const char *mistake = !*term.text        ? "it has an empty part"
+                              : criterion->parse ? criterion->parse(arena, &term)
+                                                 : NULL;
+        if (mistake)
+            return command_end(invocation, STATUS_USAGE, "%s %s: %s", criterion->option, value,
+                               mistake);
+        VEC_PUSH(arena, &condition->terms, term);
+    }
+    return STATUS_OK;
+}
+
+static enum status parse_conditions(struct invocation *invocation, condition_list *conditions,
+                                    uint32_t *needs)
+{
+    for (size_t i = 0; i < COUNT_OF(criteria); i++) {
+        const string_list *values =
+            (const void *)((const char *)invocation->options + criteria[i].offset);
+        for (size_t j = 0; j < values->count; j++) {
+            struct condition condition = {.criterion = &criteria[i]};
+            if (parse_condition(invocation, values->items[j], &condition) != STATUS_OK)
+                return STATUS_USAGE;
+            VEC_PUSH(&invocation->run->arena, conditions, condition);
+            *needs |= criteria[i].needs;
+        }
+    }
+    return STATUS_OK;
+}
+
+static bool passes(const condition_list *conditions, const struct device *device)
+{
+    for (size_t i = 0; i < conditions->count; i++) {
+        const struct condition *condition = &conditions->items[i];
+        bool matched = false;
+        for (size_t j = 0; !matched && j < condition->terms.count; j++)
+            matched = condition->criterion->matches(&condition->terms.items[j], device);
+        if (!matched)
+            return false;
+    }
+    return true;
+}
+
+enum status load_listing(struct invocation *invocation, uint32_t needs, struct host *host,
+                         struct listing *listing)
+{
+    condition_list conditions = {0};
+    device_list named = {0};
+    if (parse_conditions(invocation, &conditions, &needs) != STATUS_OK)
+        return STATUS_USAGE;
+    if (!load_host(invocation->run, invocation->options, needs, host))
+        return STATUS_FAILED;
+    const enum status status = find_operands(invocation, host, &named);
+    const device_list *candidates = invocation->options->operands.count ? &named : &host->devices;
+    EACH_DEVICE (device, candidates)
+        if (passes(&conditions, device))
+            VEC_PUSH(&invocation->run->arena, &listing->devices, device);
+    listing->run = invocation->run;
+    listing->host = host;
+    listing->terminal = terminal_detect();
+    return status;
+}

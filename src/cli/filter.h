@@ -1,0 +1,15 @@
+/* Chooses the devices of a listing. Commas mean or, and separate options mean and. */
+#ifndef PCIWHO_CLI_FILTER_H
+#define PCIWHO_CLI_FILTER_H
+
+#include "cli/command.h"
+#include "output/formats.h"
+
+/*
+ * Loads HOST with NEEDS and what the filters need, and fills in the listing's run, host, devices
+ * and terminal. There is something to print after STATUS_OK and STATUS_NO.
+ */
+enum status load_listing(struct invocation *invocation, uint32_t needs, struct host *host,
+                         struct listing *listing);
+
+#endif

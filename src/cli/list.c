@@ -1,0 +1,104 @@
+#include "cli/filter.h"
+
+#include "util/text.h"
+
+#define JSON_FIELDS "device,driver,id,revision,subsystem,subvendor,used_by,vendor"
+
+static const char *const format_names[] = {"tab", "json", "table", "sysinfo", "prometheus", NULL};
+
+/* In the order of their names. */
+static const struct format {
+    void (*write)(struct buffer *out, const struct listing *listing);
+    const char *default_fields;
+    uint32_t default_needs; /* for what it shows besides the fields, unless -o replaces that */
+    uint32_t needs;
+} formats[] = {
+    {write_tab, "vendor,device,subsystem,subvendor,revision,id,driver,used_by", 0, 0},
+    {write_json, JSON_FIELDS, 0, 0},
+    {write_table, "", VIEW_NEEDS, 0},
+    {write_sysinfo, JSON_FIELDS, 0, 0},
+    {write_prometheus, "id,address,vendor,device,class,driver,variant,state,used_by,vm", 0,
+     NEED_STATE},
+};
+
+static void add_field(struct arena *arena, field_list *chosen, const struct field *field)
+{
+    for (size_t i = 0; i < chosen->count; i++)
+        if (chosen->items[i] == field)
+            return;
+    VEC_PUSH(arena, chosen, field);
+}
+
+/* Returns NULL, or the name that is no field. SKIPPED may be NULL. */
+static const char *add_fields(struct arena *arena, field_list *chosen, const char *names,
+                              const char *skipped)
+{
+    char *rest = arena_strdup(arena, names);
+    for (char *name = NULL; (name = text_split(&rest, ','));) {
+        name = text_trim(name);
+        if (text_is_any_case(name, "all")) {
+            for (size_t i = 0; i < field_count; i++)
+                add_field(arena, chosen, &fields[i]);
+        } else if (!field_find(name)) {
+            return name;
+        } else if (!text_is(name, skipped)) {
+            add_field(arena, chosen, field_find(name));
+        }
+    }
+    return NULL;
+}
+
+static enum status choose_fields(struct invocation *invocation, const struct format *format,
+                                 struct listing *listing)
+{
+    struct arena *arena = &invocation->run->arena;
+    const string_list *requests = &invocation->options->fields;
+    listing->default_fields = !requests->count || requests->items[0][0] == '+';
+    if (listing->default_fields && *format->default_fields)
+        add_fields(arena, &listing->fields, format->default_fields,
+                   invocation->options->no_vms ? "used_by" : NULL);
+    /* Series that differ in no label would collide. */
+    if (format->write == write_prometheus)
+        add_field(arena, &listing->fields, field_find("id"));
+    for (size_t i = 0; i < requests->count; i++) {
+        const char *unknown = add_fields(arena, &listing->fields,
+                                         requests->items[i] + (requests->items[i][0] == '+'), NULL);
+        if (unknown)
+            return command_end(invocation, STATUS_USAGE,
+                               "unknown field \"%s\" (--fields lists them)", unknown);
+    }
+    return STATUS_OK;
+}
+
+static enum status run_list(struct invocation *invocation)
+{
+    const struct options *options = invocation->options;
+    const struct format *format =
+        &formats[text_index(options->format, format_names, COUNT_OF(formats))];
+    struct listing listing = {.header = options->header};
+    struct host host = {0};
+    if (options->list_fields) {
+        for (size_t i = 0; i < field_count; i++)
+            buffer_printf(&invocation->out, "%-12s %s\n", fields[i].name, fields[i].help);
+        return STATUS_OK;
+    }
+    if (choose_fields(invocation, format, &listing) != STATUS_OK)
+        return STATUS_USAGE;
+    uint32_t needs = format->needs | (listing.default_fields ? format->default_needs : 0);
+    for (size_t i = 0; i < listing.fields.count; i++)
+        needs |= listing.fields.items[i]->needs;
+    const enum status status = load_listing(invocation, needs, &host, &listing);
+    if (status <= STATUS_NO)
+        format->write(&invocation->out, &listing);
+    return status;
+}
+
+const struct command list_command = {
+    .name = "list",
+    .operands = "[DEVICE...]",
+    .summary = "list devices and their owners (the default)",
+    .takes = TAKES_SOURCE | TAKES_NO_VMS | TAKES_FORMAT | TAKES_COLUMNS | TAKES_FILTERS | TAKES_VM,
+    .max_operands = SIZE_MAX,
+    .formats = format_names,
+    .run = run_list,
+};

@@ -1,0 +1,238 @@
+#include "cli/options.h"
+
+#include "cli/command.h"
+#include "util/text.h"
+
+#include <string.h>
+
+enum storage { STORE_FLAG, STORE_TEXT, STORE_LIST };
+
+struct option {
+    const char *name; /* NULL if it has only a letter */
+    char letter;
+    uint32_t sets; /* it belongs to each of these; 0 for one that every command takes */
+    enum storage storage;
+    size_t offset;
+    const char *argument; /* its name in the help; NULL if it takes none */
+    const char *implied;  /* what an option with no argument stores */
+    const char *help;
+};
+
+/* clang-format off */
+#define FLAG(member) STORE_FLAG, offsetof(struct options, member), NULL, NULL
+#define TEXT(member, argument) STORE_TEXT, offsetof(struct options, member), argument, NULL
+#define LIST(member, argument) STORE_LIST, offsetof(struct options, member), argument, NULL
+#define SHORT_FOR(storage, member, value) storage, offsetof(struct options, member), NULL, value
+
+static const struct option table[] = {
+    {"root", 0, TAKES_SOURCE | TAKES_CONFIG, TEXT(root, "DIR"),
+     "read sys, proc, etc, run, var and vm under DIR"},
+    {"from", 0, TAKES_SOURCE, TEXT(from, "FILE"),
+     "read a dump, prtconf text, snapshot or sysinfo"},
+    {"vms", 0, TAKES_SOURCE, LIST(vms, "PATH"), "also read VMs from this file, folder or -"},
+    {"no-vms", 0, TAKES_NO_VMS, FLAG(no_vms), "do not look for owners"},
+    {"node", 0, TAKES_SOURCE, TEXT(node, "NAME"), "this host's name in Proxmox or Harvester"},
+    {"access", 0, TAKES_SOURCE, TEXT(access, "METHOD"), "enumerate through sysfs or libpci"},
+    {"config", 0, TAKES_SOURCE | TAKES_CONFIG, TEXT(config, "FILE"),
+     "instead of /etc/pciwho/config.json"},
+    {"strict", 0, TAKES_SOURCE | TAKES_CONFIG, FLAG(strict), "turn any warning into exit 3"},
+    {"format", 0, TAKES_FORMAT, TEXT(format, "FORMAT"), "choose the output format"},
+    {"json", 'j', TAKES_FORMAT, SHORT_FOR(STORE_TEXT, format, "json"), "print JSON"},
+    {"long", 'l', TAKES_COLUMNS, SHORT_FOR(STORE_TEXT, format, "table"),
+     "print a table with names, state and VM"},
+    {"output", 'o', TAKES_COLUMNS, LIST(fields, "FIELDS"), "these fields; +FIELDS adds; or all"},
+    {"header", 0, TAKES_COLUMNS, FLAG(header), "start tab output with the fields' names"},
+    {"fields", 0, TAKES_COLUMNS, FLAG(list_fields), "list the fields and exit"},
+    {NULL, 's', TAKES_FILTERS, LIST(slots, "SLOT"), "only [[[DOMAIN]:]BUS:][SLOT][.[FUNCTION]]"},
+    {NULL, 'd', TAKES_FILTERS, LIST(ids, "IDS"), "only [VENDOR]:[DEVICE][:CLASS[:INTERFACE]]"},
+    {"class", 0, TAKES_FILTERS, LIST(classes, "CLASS"), "only gpu, net, storage or a hex class"},
+    {"driver", 0, TAKES_FILTERS, LIST(drivers, "NAME"), "only on this driver; - for none"},
+    {"state", 0, TAKES_FILTERS, LIST(states, "STATE"), "only in this state"},
+    {"free", 0, TAKES_FILTERS, SHORT_FOR(STORE_LIST, states, "unassigned"),
+     "only those that are known to be free"},
+    {"vm", 0, TAKES_VM, LIST(vm, "VM"), "the VM to show, reserve for or release"},
+    {"devices", 0, TAKES_REQUEST, LIST(devices, "REQUEST"), "what is wanted: VARIANT=N[,...]"},
+    {"package", 0, TAKES_REQUEST, TEXT(package, "FILE"), "what is wanted, from a Triton package"},
+    {"no-bind", 0, TAKES_NO_BIND, FLAG(no_bind), "only record the reservation"},
+    {"force", 0, TAKES_FORCE, FLAG(force), "take a named host device; free without a reset"},
+    {"dry-run", 0, TAKES_DRY_RUN, FLAG(dry_run), "print the steps and change nothing"},
+    {"help", 'h', 0, FLAG(help), "show this help"},
+    {"version", 'V', 0, FLAG(version), "show the version"},
+};
+/* clang-format on */
+
+struct parser {
+    struct arena *arena;
+    struct options *options;
+    char *const *next;
+    char *const *end;
+    bool seen[COUNT_OF(table)];
+};
+
+static const char *spelling(struct arena *arena, const struct option *option)
+{
+    return option->name ? arena_printf(arena, "--%s", option->name)
+                        : arena_printf(arena, "-%c", option->letter);
+}
+
+/* ATTACHED is the text after "=" or after the letter, or NULL. */
+static const char *store(struct parser *parser, const struct option *option, const char *attached)
+{
+    void *member = (char *)parser->options + option->offset;
+    const char *value = option->implied;
+    if (option->argument) {
+        value = attached ? attached : parser->next < parser->end ? *parser->next++ : NULL;
+        /* An unset shell variable must not turn --root "$DIR" into this host. */
+        if (!value || !*value)
+            return arena_printf(parser->arena, "%s needs %s", spelling(parser->arena, option),
+                                option->argument);
+    } else if (attached) {
+        return arena_printf(parser->arena, "%s takes no value", spelling(parser->arena, option));
+    }
+    parser->seen[option - table] = true;
+    if (option->storage == STORE_FLAG)
+        *(bool *)member = true;
+    else if (option->storage == STORE_TEXT)
+        *(const char **)member = value;
+    else
+        VEC_PUSH(parser->arena, (string_list *)member, value);
+    return NULL;
+}
+
+/* No abbreviations: a later option could make a script's one ambiguous. */
+static const char *parse_long(struct parser *parser, const char *word)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        const char *rest = table[i].name ? text_after(word, table[i].name) : NULL;
+        if (rest && (!*rest || *rest == '='))
+            return store(parser, &table[i], *rest ? rest + 1 : NULL);
+    }
+    return arena_printf(parser->arena, "unknown option --%s", word);
+}
+
+static const char *parse_letters(struct parser *parser, const char *letters)
+{
+    for (; *letters; letters++) {
+        const struct option *option = table;
+        while (option < table + COUNT_OF(table) && option->letter != *letters)
+            option++;
+        if (option == table + COUNT_OF(table))
+            return arena_printf(parser->arena, "unknown option -%c", *letters);
+        if (option->argument)
+            return store(parser, option, letters[1] ? letters + 1 : NULL);
+        store(parser, option, NULL);
+    }
+    return NULL;
+}
+
+static const struct command *take_command(string_list *operands)
+{
+    for (const struct command *const *command = commands; operands->count && *command; command++) {
+        if (text_is((*command)->name, operands->items[0])) {
+            *operands =
+                (string_list){operands->items + 1, operands->count - 1, operands->count - 1};
+            return *command;
+        }
+    }
+    return NULL;
+}
+
+static const char *check_format(struct arena *arena, const struct command *command,
+                                struct options *options)
+{
+    struct buffer known = {0};
+    if (!command->formats)
+        return NULL;
+    if (!options->format)
+        options->format = command->formats[0];
+    for (const char *const *format = command->formats; *format; format++)
+        if (text_is(*format, options->format))
+            return NULL;
+    for (const char *const *format = command->formats; *format; format++)
+        buffer_join(&known, ", ", *format);
+    return arena_printf(arena, "%s has no format \"%s\" (it has %s)", command->name,
+                        options->format, buffer_finish(&known, arena));
+}
+
+static size_t count_dashes(const string_list *paths)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        count += text_is(paths->items[i], "-");
+    return count;
+}
+
+static const char *check_sources(const struct options *options)
+{
+    if (options->access && !text_is(options->access, "libpci") &&
+        !text_is(options->access, "sysfs"))
+        return "--access must be sysfs or libpci";
+    if (options->access && options->from)
+        return "--access and --from exclude each other";
+    if (options->no_vms && (options->vms.count || options->vm.count))
+        return options->vms.count ? "--no-vms and --vms exclude each other"
+                                  : "--no-vms and --vm exclude each other";
+    const size_t readers = count_dashes(&options->vms) + count_dashes(&options->operands) +
+                           text_is(options->from, "-") + text_is(options->config, "-") +
+                           text_is(options->package, "-");
+    return readers > 1 ? "only one input can come from stdin (-)" : NULL;
+}
+
+static const char *check_against(const struct parser *parser, const struct command *command)
+{
+    const string_list *operands = &parser->options->operands;
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (parser->seen[i] && table[i].sets && !(table[i].sets & command->takes))
+            return arena_printf(parser->arena, "%s does not take %s", command->name,
+                                spelling(parser->arena, &table[i]));
+    if (operands->count < command->min_operands)
+        return arena_printf(parser->arena, "%s needs %s", command->name, command->operands);
+    if (operands->count > command->max_operands)
+        return arena_printf(parser->arena, "unexpected operand \"%s\"",
+                            operands->items[command->max_operands]);
+    const char *mistake = check_format(parser->arena, command, parser->options);
+    return mistake ? mistake : check_sources(parser->options);
+}
+
+const char *options_parse(struct arena *arena, int count, char *const *arguments,
+                          const struct command **command, struct options *options)
+{
+    struct parser parser = {arena, options, arguments, arguments + count, {false}};
+    const char *mistake = NULL;
+    for (bool only_operands = false; !mistake && parser.next < parser.end;) {
+        const char *word = *parser.next++;
+        if (only_operands || word[0] != '-' || !word[1])
+            VEC_PUSH(arena, &options->operands, word);
+        else if (text_is(word, "--"))
+            only_operands = true;
+        else
+            mistake =
+                word[1] == '-' ? parse_long(&parser, word + 2) : parse_letters(&parser, word + 1);
+    }
+    *command = take_command(&options->operands);
+    if (mistake || options->help || options->version)
+        return mistake;
+    struct target target;
+    if (!*command && options->operands.count &&
+        !target_parse(arena, options->operands.items[0], &target))
+        return arena_printf(arena, "\"%s\" is neither a command nor a DEVICE",
+                            options->operands.items[0]);
+    return check_against(&parser, *command ? *command : commands[0]);
+}
+
+void options_describe(struct buffer *out, uint32_t sets)
+{
+    struct arena scratch = {0};
+    for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
+        if (option->sets && !(option->sets & sets))
+            continue;
+        const char *letter = !option->name    ? ""
+                             : option->letter ? arena_printf(&scratch, "-%c, ", option->letter)
+                                              : "    ";
+        buffer_printf(out, "  %-22s %s\n",
+                      arena_printf(&scratch, "%s%s %s", letter, spelling(&scratch, option),
+                                   option->argument ? option->argument : ""),
+                      option->help);
+    }
+    arena_free(&scratch);
+}

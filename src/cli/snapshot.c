@@ -1,0 +1,20 @@
+#include "cli/command.h"
+
+#include "output/reports.h"
+
+static enum status run_snapshot(struct invocation *invocation)
+{
+    struct host host = {0};
+    if (!load_host(invocation->run, invocation->options, NEED_EVERYTHING, &host))
+        return STATUS_FAILED;
+    write_snapshot(&invocation->out, &invocation->run->arena, &host);
+    return STATUS_OK;
+}
+
+const struct command snapshot_command = {
+    .name = "snapshot",
+    .operands = "",
+    .summary = "print the whole host as one JSON file",
+    .takes = TAKES_SOURCE | TAKES_NO_VMS,
+    .run = run_snapshot,
+};
