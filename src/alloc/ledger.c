@@ -25,6 +25,14 @@ struct ledger_entry *ledger_add(struct arena *arena, struct ledger *ledger, cons
     return entry;
 }
 
+void ledger_release(struct ledger_entry *entry)
+{
+    entry->released_by = entry->reservation.vm;
+    entry->reservation.vm = NULL;
+    entry->request = NULL;
+    entry->binding = false;
+}
+
 void ledger_remove(struct arena *arena, struct ledger *ledger, const struct ledger_entry *entry)
 {
     size_t kept = 0;

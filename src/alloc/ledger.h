@@ -36,6 +36,8 @@ void ledger_format(const struct ledger *ledger, struct buffer *out);
 struct ledger_entry *ledger_find(const struct ledger *ledger, const char *id);
 /* Adds an entry with no more than an id, which must be new. */
 struct ledger_entry *ledger_add(struct arena *arena, struct ledger *ledger, const char *id);
+/* Makes a reserved entry dirty. */
+void ledger_release(struct ledger_entry *entry);
 void ledger_remove(struct arena *arena, struct ledger *ledger, const struct ledger_entry *entry);
 
 #endif

@@ -1,0 +1,29 @@
+/*
+ * Moves a device between its host driver and vfio-pci, through sysfs. Each function starts from
+ * whatever state the device is in, so that it can finish the work of a run that was killed.
+ */
+#ifndef PCIWHO_ALLOC_BINDING_H
+#define PCIWHO_ALLOC_BINDING_H
+
+#include "alloc/change.h"
+
+/* False for a fake device, and for one that a VFIO driver has already. */
+bool binding_is_needed(const struct device *device);
+/* The device's driver_override, or NULL. */
+const char *binding_override(struct change *change, const struct device *device);
+
+/* These return NULL, or what went wrong. */
+
+/* Writes TEXT and a newline to the sysfs file FOLDER/NAME, which it never creates. */
+const char *sysfs_write(struct change *change, const char *folder, const char *name,
+                        const char *text);
+const char *binding_check_vfio_loaded(struct change *change);
+const char *binding_take(struct change *change, struct device *device);
+/* Undoes binding_take as far as leaving the device with no driver. */
+const char *binding_let_go(struct change *change, struct device *device,
+                           const struct ledger_entry *entry);
+/* Then gives it to its old driver, if it had one and has none. */
+const char *binding_give_back(struct change *change, struct device *device,
+                              const struct ledger_entry *entry);
+
+#endif

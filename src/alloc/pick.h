@@ -1,0 +1,25 @@
+/* Chooses devices on a host whose states are decided. The same input gives the same choice. */
+#ifndef PCIWHO_ALLOC_PICK_H
+#define PCIWHO_ALLOC_PICK_H
+
+#include "alloc/request.h"
+#include "model/host.h"
+
+enum { PICK_NEEDS = NEED_STATE | NEED_NUMA };
+
+struct pick {
+    device_list devices; /* whole units, in listing order */
+    const char *refusal; /* why there are none, or NULL */
+    size_t surplus;      /* devices of the wanted variants that came along with a group */
+    size_t left_free;    /* devices of those variants that stay free */
+};
+
+/* Takes only devices that are unassigned. A surplus is a warning. */
+struct pick pick_variants(struct run *run, const struct host *host, const want_list *wants);
+
+/* The devices in NAMED with their group mates, in listing order and whatever their state. */
+device_list pick_with_mates(struct arena *arena, const struct host *host, const device_list *named);
+/* Why DEVICE cannot be taken, or NULL if it is unassigned. */
+const char *pick_refusal(struct arena *arena, const struct device *device);
+
+#endif

@@ -1,0 +1,130 @@
+#include "alloc/place.h"
+
+#include "alloc/pick.h"
+#include "model/state.h"
+#include "pci/sysinfo.h"
+#include "util/json_stream.h"
+#include "util/text.h"
+#include "vm/vm.h"
+
+#include <inttypes.h>
+
+struct placement {
+    struct run *run;
+    const struct config *config;
+    const want_list *wants;
+    verdict_list *verdicts;
+    struct map by_uuid;
+};
+
+/* Everything here lives in the server's own run, which ends with the server. */
+static struct pick pick_on_server(const struct placement *placement, struct json_document *server)
+{
+    struct run *run = server->input->run;
+    const struct problem *problem = &server->input->problem;
+    struct host host = {0};
+    if (!json_member(server->root, "sysinfo"))
+        return (struct pick){.refusal = "it has no \"sysinfo\"; list with ?extras=sysinfo,vms"};
+    if (!json_member(server->root, "vms"))
+        return (struct pick){.refusal = "it has no \"vms\", so its owners are unknown; list with "
+                                        "?extras=sysinfo,vms"};
+    if (!sysinfo_read(server, &host) || problem->cause) {
+        problem = problem->cause ? problem : &run->error;
+        return (struct pick){.refusal = problem_text(&run->arena, problem)};
+    }
+    host.config = *placement->config;
+    host_link_details(&run->arena, &host);
+    host_apply_variants(&host);
+    vm_join(run, &host);
+    host_decide_states(&run->arena, &host, NULL);
+    struct pick pick = pick_variants(run, &host, placement->wants);
+    if (pick.refusal && host.gaps.count)
+        pick.refusal = arena_printf(&run->arena, "%s: %s", pick.refusal,
+                                    problem_text(&run->arena, &host.gaps.items[0].problem));
+    return pick;
+}
+
+static void judge_server(struct placement *placement, struct json_document *server)
+{
+    struct arena *arena = &placement->run->arena;
+    const char *given = json_text(server->root, "uuid");
+    const char *uuid = text_uuid(arena, given);
+    const bool named = given && *given;
+    if (!uuid)
+        uuid = named ? arena_strdup(arena, given)
+                     : arena_printf(arena, "server %zu", placement->verdicts->count + 1);
+
+    struct verdict *verdict = map_get(&placement->by_uuid, uuid);
+    if (verdict) {
+        /* Either record may be the stale one. */
+        *verdict = (struct verdict){.uuid = uuid, .reason = "it is listed more than once"};
+        return;
+    }
+    verdict = arena_alloc(arena, sizeof *verdict);
+    verdict->uuid = uuid;
+    map_put(arena, &placement->by_uuid, uuid, verdict);
+    VEC_PUSH(arena, placement->verdicts, verdict);
+    if (!named) {
+        verdict->reason =
+            arena_printf(arena, "it has no \"uuid\" (line %" PRIu32 ")", server->input->first_line);
+        return;
+    }
+    const struct pick pick = pick_on_server(placement, server);
+    verdict->reason = arena_strdup(arena, pick.refusal);
+    verdict->surplus = pick.surplus;
+    verdict->left_free = pick.left_free;
+    EACH_DEVICE (device, &pick.devices)
+        VEC_PUSH(arena, &verdict->ids, arena_strdup(arena, device->id));
+    if (pick.surplus)
+        run_warn(placement->run, NULL, 0,
+                 "server %s gives %zu more than wanted, since IOMMU groups and partitions cannot "
+                 "be split",
+                 uuid, pick.surplus);
+}
+
+/* Returns false after the last server, or with a problem in the stream's input. */
+static bool judge_next(struct placement *placement, struct json_stream *stream)
+{
+    struct run own = {.root_fd = -1, .root = ""};
+    struct input text;
+    if (!json_stream_next(stream, &own, &text))
+        return false;
+    struct json_document server = {.input = &text};
+    const bool parsed = json_read_only(&server);
+    if (parsed)
+        judge_server(placement, &server);
+    else
+        input_fail(stream->input, text.problem.line, "%s", text.problem.cause);
+    json_close(&server);
+    input_close(&text);
+    run_close(&own);
+    return parsed;
+}
+
+static int compare_verdicts(const void *a, const void *b)
+{
+    const struct verdict *first = *(struct verdict *const *)a;
+    const struct verdict *second = *(struct verdict *const *)b;
+    if (!first->reason != !second->reason)
+        return first->reason ? 1 : -1;
+    if (first->surplus != second->surplus)
+        return COMPARE(first->surplus, second->surplus);
+    if (first->left_free != second->left_free)
+        return COMPARE(first->left_free, second->left_free);
+    return text_compare(first->uuid, second->uuid);
+}
+
+bool place_servers(struct run *run, const char *path, const struct config *config,
+                   const want_list *wants, verdict_list *verdicts)
+{
+    struct placement placement = {
+        .run = run, .config = config, .wants = wants, .verdicts = verdicts};
+    struct input input;
+    struct json_stream stream = {.input = &input};
+    if (input_open_named(&input, run, path, INVENTORY_LIMIT_MIB))
+        while (judge_next(&placement, &stream))
+            continue;
+    input_close(&input);
+    VEC_SORT(verdicts, compare_verdicts);
+    return !input.problem.cause || run_fail_with(run, &input.problem);
+}

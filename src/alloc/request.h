@@ -1,0 +1,22 @@
+/* How many devices of which variants a VM wants. */
+#ifndef PCIWHO_ALLOC_REQUEST_H
+#define PCIWHO_ALLOC_REQUEST_H
+
+#include "util/run.h"
+
+struct want {
+    const char *variant;
+    size_t count; /* at least 1 */
+};
+
+/* In the order that they were given, each variant once. */
+typedef VEC(struct want) want_list;
+
+/* Adds the VARIANT=N[,...] in TEXT. Returns NULL, or what is wrong with it. */
+const char *request_parse(struct arena *arena, const char *text, want_list *wants);
+/* Adds the "devices" of the Triton package in the file PATH. */
+bool request_read_package(struct run *run, const char *path, want_list *wants);
+/* One spelling for all the ways to ask for the same: "A=1,B=2". */
+const char *request_canonical(struct arena *arena, const want_list *wants);
+
+#endif

@@ -1,0 +1,204 @@
+#include "alloc/lifecycle.h"
+
+#include "alloc/binding.h"
+#include "alloc/pick.h"
+#include "model/id.h"
+#include "model/state.h"
+#include "util/text.h"
+
+/* The ledger finds a card again by these three. */
+static bool can_be_recorded(struct arena *arena, const struct device *device)
+{
+    return !device->id_uncertain && text_is(id_normalize(arena, device->id), device->id) &&
+           device->identity.vendor != NO_VALUE && device->identity.device != NO_VALUE;
+}
+
+static const char *why_not(struct change *change, const struct order *order,
+                           const struct device *device)
+{
+    struct arena *arena = &change->run->arena;
+    const char *label = device_label(arena, device);
+    const struct ledger_entry *entry = ledger_find(&change->ledger, device->id);
+    const bool held = entry && text_is(entry->reservation.vm, order->vm);
+    const bool to_bind = order->bind && binding_is_needed(device);
+    const char *why = NULL;
+    if (held && !reserved_card(arena, &change->host, &entry->reservation, &why))
+        return why;
+    if (held && !to_bind) {
+        const struct claim *rival = claim_outside_ledger(device, order->vm);
+        return rival ? claim_describe(arena, device, rival) : NULL;
+    }
+    if (device->state != STATE_UNASSIGNED)
+        return pick_refusal(arena, device);
+    /* A snapshot carries reservations of its own, so its states may not show this ledger. */
+    if (entry && !held)
+        return arena_printf(arena, "%s is in the ledger already", label);
+    if (!can_be_recorded(arena, device))
+        return arena_printf(arena, "%s has no reliable id to record it by", label);
+    if (to_bind && device->disk_in_use)
+        return arena_printf(arena, "%s cannot be taken from the host while %s", label,
+                            device->host_use);
+    if (to_bind && !change->live)
+        return arena_printf(arena,
+                            "%s was not read from Linux's sysfs and cannot be bound; --no-bind "
+                            "only records it",
+                            label);
+    return NULL;
+}
+
+static void check_order(struct change *change, const struct order *order)
+{
+    EACH_DEVICE (device, &order->devices) {
+        const char *why = why_not(change, order, device);
+        if (why)
+            change_refuse(change, "%s", why);
+    }
+}
+
+/* Finds what an earlier run picked for this VM. Returns false if there was no such run. */
+static bool recall_pick(struct change *change, struct order *order)
+{
+    struct arena *arena = &change->run->arena;
+    bool recalled = false;
+    for (size_t i = 0; i < change->ledger.entries.count; i++) {
+        const struct ledger_entry *entry = change->ledger.entries.items[i];
+        if (!entry->request || !text_is(entry->reservation.vm, order->vm))
+            continue;
+        if (!text_is(entry->request, order->request)) {
+            change_refuse(change, "%s has already reserved %s; release it first", order->vm,
+                          entry->request);
+            return true;
+        }
+        const char *why = NULL;
+        struct device *device = reserved_card(arena, &change->host, &entry->reservation, &why);
+        if (device)
+            VEC_PUSH(arena, &order->devices, device);
+        else
+            change_refuse(change, "%s", why);
+        recalled = true;
+    }
+    VEC_SORT(&order->devices, device_compare_items);
+    return recalled;
+}
+
+void reserve_plan_variants(struct change *change, struct order *order, const want_list *wants)
+{
+    struct arena *arena = &change->run->arena;
+    if (!change_require_owners(change))
+        return;
+    order->request = request_canonical(arena, wants);
+    if (recall_pick(change, order)) {
+        host_decide_states(arena, &change->host, order->vm);
+    } else {
+        const struct pick pick = pick_variants(change->run, &change->host, wants);
+        order->devices = pick.devices;
+        if (pick.refusal)
+            change_refuse(change, "%s", pick.refusal);
+    }
+    check_order(change, order);
+}
+
+void reserve_plan_named(struct change *change, struct order *order, const device_list *named)
+{
+    struct arena *arena = &change->run->arena;
+    if (!change_require_owners(change))
+        return;
+    EACH_DEVICE (device, named)
+        device->forced = change->force && !device_is_bridge(device);
+    host_decide_states(arena, &change->host, order->vm);
+    order->devices = pick_with_mates(arena, &change->host, named);
+    check_order(change, order);
+}
+
+static bool record(struct change *change, const struct order *order, bool binding)
+{
+    bool added = false;
+    EACH_DEVICE (device, &order->devices) {
+        if (ledger_find(&change->ledger, device->id))
+            continue;
+        change_step(change, "record %s for %s", device->id, order->vm);
+        struct ledger_entry *entry = ledger_add(&change->run->arena, &change->ledger, device->id);
+        entry->reservation = (struct reservation){device->id, order->vm, device->identity.vendor,
+                                                  device->identity.device};
+        entry->request = order->request;
+        entry->old_driver = device->driver;
+        entry->old_override = binding_override(change, device);
+        entry->binding = binding;
+        added = true;
+    }
+    return !added || change_save(change);
+}
+
+static bool has_running_claim(const struct device *device)
+{
+    return device->claims.count && device->claims.items[0].status == CLAIM_RUNNING;
+}
+
+/*
+ * Undoes the entries that no `reserve` has answered for. The others may have been in a VM, so only
+ * `release` and `clean` can free them. Returns what became of the devices.
+ */
+static const char *roll_back(struct change *change, const struct order *order)
+{
+    struct arena *arena = &change->run->arena;
+    device_list undone = {0};
+    EACH_DEVICE (device, &order->devices)
+        if (ledger_find(&change->ledger, device->id)->binding)
+            VEC_PUSH(arena, &undone, device);
+    EACH_DEVICE (device, &undone)
+        if (has_running_claim(device))
+            return "the VM is running, so its devices stay reserved";
+    if (!undone.count)
+        return "the devices stay reserved";
+
+    const char *failure = NULL;
+    EACH_DEVICE (device, &undone) {
+        const struct ledger_entry *entry = ledger_find(&change->ledger, device->id);
+        const char *cause = binding_let_go(change, device, entry);
+        cause = cause ? cause : binding_give_back(change, device, entry);
+        failure = failure ? failure : cause;
+    }
+    EACH_DEVICE (device, &order->devices) {
+        struct ledger_entry *entry = ledger_find(&change->ledger, device->id);
+        if (entry->binding && failure)
+            ledger_release(entry);
+        else if (entry->binding)
+            ledger_remove(arena, &change->ledger, entry);
+    }
+    if (!change_save(change))
+        return arena_printf(arena, "the devices stay reserved (%s)",
+                            problem_text(arena, &change->run->error));
+    if (failure)
+        return arena_printf(arena, "undoing it failed too (%s), so the devices are dirty", failure);
+    return "the devices are back as they were";
+}
+
+static bool mark_answered(struct change *change, const struct order *order)
+{
+    bool changed = false;
+    EACH_DEVICE (device, &order->devices) {
+        struct ledger_entry *entry = ledger_find(&change->ledger, device->id);
+        changed |= entry->binding;
+        entry->binding = false;
+    }
+    return !changed || change_save(change);
+}
+
+bool reserve_carry_out(struct change *change, const struct order *order)
+{
+    device_list to_bind = {0};
+    EACH_DEVICE (device, &order->devices)
+        if (order->bind && binding_is_needed(device))
+            VEC_PUSH(&change->run->arena, &to_bind, device);
+    const char *failure = to_bind.count ? binding_check_vfio_loaded(change) : NULL;
+    if (failure)
+        return run_fail(change->run, NULL, 0, "%s", failure);
+    if (!change_check_strict(change) || !record(change, order, to_bind.count > 0))
+        return false;
+    EACH_DEVICE (device, &to_bind) {
+        failure = binding_take(change, device);
+        if (failure)
+            return run_fail(change->run, NULL, 0, "%s; %s", failure, roll_back(change, order));
+    }
+    return mark_answered(change, order);
+}

@@ -1,0 +1,41 @@
+#include "alloc/lifecycle.h"
+
+#include "alloc/binding.h"
+
+static const char *why_not(struct change *change, const struct device *device)
+{
+    if (!binding_is_needed(device))
+        return NULL;
+    if (device->disk_in_use)
+        return device->host_use;
+    return change->live ? NULL : "it was not read from Linux's sysfs";
+}
+
+/* One bad card must not leave the others with the host, so nothing here stops the loop. */
+bool restore_bindings(struct change *change)
+{
+    struct arena *arena = &change->run->arena;
+    const char *first_failure = NULL;
+    for (size_t i = 0; i < change->ledger.entries.count; i++) {
+        const struct reservation *reservation = &change->ledger.entries.items[i]->reservation;
+        const char *why = NULL;
+        struct device *device = reserved_card(arena, &change->host, reservation, &why);
+        if (!device) {
+            change_refuse(change, "%s", why);
+            continue;
+        }
+        why = why_not(change, device);
+        if (why) {
+            change_refuse(change, "%s was not bound: %s", device_label(arena, device), why);
+            continue;
+        }
+        const char *failure = binding_take(change, device);
+        if (!failure)
+            VEC_PUSH(arena, &change->done, device->id);
+        else if (!first_failure)
+            first_failure = failure;
+        else
+            change_refuse(change, "%s was not bound: %s", device_label(arena, device), failure);
+    }
+    return !first_failure || run_fail(change->run, NULL, 0, "%s", first_failure);
+}

@@ -1,0 +1,25 @@
+/*
+ * A set of one host's devices that grows by units. A unit is what can only be passed through
+ * whole: an IOMMU group less its bridges, or a device that has no group.
+ */
+#ifndef PCIWHO_ALLOC_SELECTION_H
+#define PCIWHO_ALLOC_SELECTION_H
+
+#include "model/host.h"
+
+struct selection {
+    struct arena *arena;
+    device_list devices;
+    bool *holds; /* by ordinal */
+};
+
+struct selection selection_new(struct arena *arena, const struct host *host);
+bool selection_has(const struct selection *selection, const struct device *device);
+/* Adds DEVICE, be it a bridge, and the rest of its unit. */
+void selection_add_unit(struct selection *selection, struct device *device);
+
+device_list unit_of(struct arena *arena, struct device *device);
+bool devices_are_free(const device_list *devices);
+size_t devices_count_variant(const device_list *devices, const char *variant);
+
+#endif

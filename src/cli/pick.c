@@ -1,0 +1,60 @@
+#include "cli/provision.h"
+
+#include "alloc/pick.h"
+#include "output/fragments.h"
+
+static enum status pick_named(struct invocation *invocation, const struct host *host,
+                              device_list *devices)
+{
+    struct arena *arena = &invocation->run->arena;
+    device_list named = {0};
+    string_list refusals = {0};
+    const enum status status = find_operands(invocation, host, &named);
+    if (status != STATUS_OK)
+        return status;
+    *devices = pick_with_mates(arena, host, &named);
+    EACH_DEVICE (device, devices) {
+        const char *refusal = pick_refusal(arena, device);
+        if (refusal)
+            VEC_PUSH(arena, &refusals, refusal);
+    }
+    return end_with_refusals(invocation, &refusals);
+}
+
+static enum status pick_wanted(struct invocation *invocation, const struct host *host,
+                               const want_list *wants, device_list *devices)
+{
+    const struct pick pick = pick_variants(invocation->run, host, wants);
+    *devices = pick.devices;
+    return pick.refusal ? command_end(invocation, STATUS_NO, "%s", pick.refusal) : STATUS_OK;
+}
+
+static enum status run_pick(struct invocation *invocation)
+{
+    const struct options *options = invocation->options;
+    struct host host = {0};
+    want_list wants = {0};
+    device_list devices = {0};
+    enum status status = read_request(invocation, true, &wants);
+    if (status != STATUS_OK)
+        return status;
+    if (!load_host(invocation->run, options, PICK_NEEDS, &host))
+        return STATUS_FAILED;
+    status = options->operands.count ? pick_named(invocation, &host, &devices)
+                                     : pick_wanted(invocation, &host, &wants, &devices);
+    if (status != STATUS_OK)
+        return status;
+    const char *failure =
+        fragment_write(&invocation->run->arena, &invocation->out, options->format, &devices, false);
+    return failure ? command_end(invocation, STATUS_FAILED, "%s", failure) : STATUS_OK;
+}
+
+const struct command pick_command = {
+    .name = "pick",
+    .operands = "[DEVICE...]",
+    .summary = "choose free devices for a VM, and change nothing",
+    .takes = TAKES_SOURCE | TAKES_FORMAT | TAKES_REQUEST,
+    .max_operands = SIZE_MAX,
+    .formats = fragment_formats,
+    .run = run_pick,
+};

@@ -1,0 +1,116 @@
+#include "output/fragments.h"
+
+#include "model/id.h"
+#include "util/json_write.h"
+#include "util/map.h"
+#include "util/text.h"
+#include "util/unicode.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum fragment { FRAGMENT_IDS, FRAGMENT_JSON, FRAGMENT_VMADM, FRAGMENT_LIBVIRT, FRAGMENT_QEMU };
+
+const char *const fragment_formats[] = {
+    [FRAGMENT_IDS] = "ids",         [FRAGMENT_JSON] = "json", [FRAGMENT_VMADM] = "vmadm",
+    [FRAGMENT_LIBVIRT] = "libvirt", [FRAGMENT_QEMU] = "qemu", NULL};
+
+/* On bus 0, SmartOS keeps slots 0, 3 to 6, 30 and 31 for the guest's own devices. */
+enum { FIRST_GUEST_SLOT = 8, GUEST_SLOTS_PER_BUS = 22 };
+
+struct guest_slot {
+    size_t index;
+    size_t functions;
+};
+
+void fragment_write_line(struct buffer *out, const char *text)
+{
+    unicode_escape(out, text, CHARSET_UTF8);
+    buffer_putc(out, '\n');
+}
+
+static void write_json(struct buffer *out, const device_list *devices)
+{
+    struct json_rows rows = json_document_begin(out, "assigned_devices");
+    EACH_DEVICE (device, devices)
+        json_rows_add(&rows, json_new_text(device->id));
+    json_document_end(&rows);
+}
+
+/* What the functions of one card share. It comes from the id, since sysinfo has no addresses. */
+static const char *card_of(struct arena *arena, const struct device *device)
+{
+    char *position = arena_strdup(arena, id_position(arena, device->id));
+    char *unit = strrchr(position, '@');
+    if (unit)
+        unit[strcspn(unit, ",")] = '\0';
+    return position;
+}
+
+/* A card's functions share a slot, numbered from 0: a guest skips a slot with no function 0. */
+static const char *write_vmadm(struct arena *arena, struct buffer *out, const device_list *devices)
+{
+    struct map slots = {0};
+    size_t slots_used = 0;
+    struct json_rows rows = json_document_begin(out, "pci_devices");
+    EACH_DEVICE (device, devices) {
+        const char *card = card_of(arena, device);
+        struct guest_slot *slot = map_get(&slots, card);
+        if (!slot || slot->functions > MAX_FUNCTION) {
+            slot = arena_alloc(arena, sizeof *slot);
+            slot->index = slots_used++;
+            map_put(arena, &slots, card, slot);
+        }
+        const size_t bus = slot->index / GUEST_SLOTS_PER_BUS;
+        if (bus > MAX_BUS)
+            return "a guest has too few slots for so many devices";
+        json_object *item = json_new_object();
+        json_set_text(item, "path", device->id);
+        json_set_text(item, "pci_slot",
+                      arena_printf(arena, "%zu:%zu:%zu", bus,
+                                   FIRST_GUEST_SLOT + slot->index % GUEST_SLOTS_PER_BUS,
+                                   slot->functions++));
+        json_set_text(item, "model", "passthru");
+        json_rows_add(&rows, item);
+    }
+    json_document_end(&rows);
+    return NULL;
+}
+
+/* libvirt gives a managed device back to its host driver, uncleaned, when the VM stops. */
+static void write_hostdev(struct buffer *out, struct address address, bool bound)
+{
+    buffer_printf(
+        out,
+        "<hostdev mode='subsystem' type='pci' managed='%s'>\n"
+        "  <source>\n"
+        "    <address domain='0x%04" PRIx32 "' bus='0x%02x' slot='0x%02x' function='0x%x'/>\n"
+        "  </source>\n"
+        "</hostdev>\n",
+        bound ? "no" : "yes", address.domain, address.bus, address.slot, address.function);
+}
+
+const char *fragment_write(struct arena *arena, struct buffer *out, const char *format,
+                           const device_list *devices, bool bound)
+{
+    const int fragment = text_index(format, fragment_formats, COUNT_OF(fragment_formats) - 1);
+    if (fragment == FRAGMENT_VMADM)
+        return write_vmadm(arena, out, devices);
+    if (fragment == FRAGMENT_JSON) {
+        write_json(out, devices);
+        return NULL;
+    }
+    EACH_DEVICE (device, devices) {
+        if (fragment != FRAGMENT_LIBVIRT && fragment != FRAGMENT_QEMU)
+            fragment_write_line(out, device->id);
+        else if (!device->has_address)
+            return arena_printf(arena,
+                                "--format %s needs PCI addresses, and the input has none for %s",
+                                format, device->id);
+        else if (fragment == FRAGMENT_LIBVIRT)
+            write_hostdev(out, device->address, bound);
+        else
+            buffer_printf(out, "-device vfio-pci,host=%s\n", address_format(device->address).text);
+    }
+    return NULL;
+}

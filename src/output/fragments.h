@@ -1,0 +1,21 @@
+/* A choice of devices, as a list or as a piece of a VM's config. */
+#ifndef PCIWHO_OUTPUT_FRAGMENTS_H
+#define PCIWHO_OUTPUT_FRAGMENTS_H
+
+#include "model/device.h"
+#include "util/buffer.h"
+
+/* NULL-terminated, the default first. */
+extern const char *const fragment_formats[];
+
+/*
+ * Appends DEVICES in FORMAT. BOUND says that they are on vfio-pci and must stay there when the VM
+ * stops. Returns NULL, or why the format cannot hold them.
+ */
+const char *fragment_write(struct arena *arena, struct buffer *out, const char *format,
+                           const device_list *devices, bool bound);
+
+/* Appends TEXT, escaped, as one line. */
+void fragment_write_line(struct buffer *out, const char *text);
+
+#endif
