@@ -77,7 +77,7 @@ static const char *write_vmadm(struct arena *arena, struct buffer *out, const de
     return NULL;
 }
 
-/* libvirt gives a managed device back to its host driver, uncleaned, when the VM stops. */
+/* libvirt may give a managed device back to its host driver, uncleaned, when the VM stops. */
 static void write_hostdev(struct buffer *out, struct address address, bool bound)
 {
     buffer_printf(

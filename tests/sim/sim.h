@@ -1,0 +1,34 @@
+/*
+ * Plays the kernel for a made-up root, inside a pciwho that is linked with --wrap.
+ *
+ * Environment:
+ *   SIM_ROOT      the root, with no symbolic link in its path
+ *   SIM_KILL_AT   the process is killed just before this step, counted from 1
+ *   SIM_FULL_AT   from this step on, the ledger's disk is full
+ *
+ * Marks, which are files in a device's folder:
+ *   sim-refuses-DRIVER   that driver does not take the device
+ *   sim-stuck            it cannot be unbound
+ *   sim-reset-fails      writing to its `reset` gives ENOTTY
+ *
+ * Each step that is taken adds a line to SIM_ROOT/sim.log.
+ */
+#ifndef PCIWHO_TESTS_SIM_H
+#define PCIWHO_TESTS_SIM_H
+
+#include "util/arena.h"
+
+#include <stdbool.h>
+
+/* A path under the root. */
+const char *sim_path(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The last component of the link at PATH, or NULL. */
+const char *sim_link_name(struct arena *arena, const char *path);
+void sim_log(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Takes the write of VALUE to PATH, which is relative to the root. Returns 0 or an errno value. */
+int sim_sysfs_write(struct arena *arena, const char *path, const char *value);
+/* Returns what ioctl would, or minus an errno value. */
+int sim_vfio_ioctl(struct arena *arena, const char *path, unsigned long request, void *argument);
+
+#endif
