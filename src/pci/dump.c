@@ -15,8 +15,9 @@ struct dump {
     struct input *input;
     struct config_reader *reader;
     scanned_list functions;
-    struct scanned_function open;       /* the one being read, if it has a device */
-    struct scanned_function first_bare; /* the first that came with no hex */
+    struct scanned_function open; /* the one being read, if it has a device */
+    scanned_list bare;            /* headings that came with no hex */
+    bool skipping;                /* the open one lost a row, so its later ones are of no use */
     struct config_space config;
 };
 
@@ -70,8 +71,7 @@ static bool finish_function(struct dump *dump)
     if (!dump->open.device)
         return true;
     if (!dump->config.length) {
-        if (!dump->first_bare.device)
-            dump->first_bare = dump->open;
+        VEC_PUSH(arena, &dump->bare, dump->open);
         return true;
     }
     if (dump->config.length < CONFIG_HEADER_SIZE)
@@ -82,21 +82,31 @@ static bool finish_function(struct dump *dump)
     return true;
 }
 
-/* True for a line that starts as a row does: an offset, a colon and a byte. */
-static bool parse_row_start(const char **line, uint32_t *offset)
+/* A row starts with an offset and a colon. So can prose, which has no byte next and is not due. */
+static bool parse_row_start(const struct dump *dump, const char **line, uint32_t *offset)
 {
     const size_t digits = strspn(*line, HEX_DIGITS);
     if (digits < 2 || digits > 3 || (*line)[digits] != ':' || !strchr(" \t", (*line)[digits + 1]))
         return false;
     text_scan_hex(line, 3, offset);
     ++*line;
-    return *offset % BYTES_PER_ROW == 0;
+    const bool due = dump->open.device && *offset == dump->config.length;
+    return *offset % BYTES_PER_ROW == 0 &&
+           (due || strspn(*line + strspn(*line, " \t"), HEX_DIGITS) == 2);
 }
 
 static bool read_row(struct dump *dump, const char *bytes, uint32_t offset, uint32_t line)
 {
     if (!dump->open.device)
         return input_fail(dump->input, line, "hex with no device heading above it");
+    if (offset > dump->config.length && dump->config.length >= CONFIG_HEADER_SIZE) {
+        if (!dump->skipping)
+            run_warn(dump->input->run, dump->input->path, line,
+                     "the row at offset %02zx is missing, so the hex after it is not used",
+                     dump->config.length);
+        dump->skipping = true;
+        return true;
+    }
     if (offset != dump->config.length)
         return input_fail(dump->input, line,
                           "expected the row at offset %02zx of %s: a line is missing or repeated",
@@ -152,12 +162,30 @@ static bool read_line(struct dump *dump, const char *line, uint32_t number)
         dump->open = (struct scanned_function){.device = device_new(&dump->input->run->arena),
                                                .line = number};
         dump->open.device->address = address;
+        dump->open.device->has_address = true;
         dump->config.length = 0;
+        dump->skipping = false;
         read_heading_ids(line, &dump->open.device->identity);
-    } else if (parse_row_start(&bytes, &offset)) {
+    } else if (parse_row_start(dump, &bytes, &offset)) {
         return read_row(dump, bytes, offset, number);
     } else {
         read_note(dump, line);
+    }
+    return true;
+}
+
+/* A ticket often has a plain `lspci` above the dump. That is fine if it adds no device. */
+static bool check_bare_headings(struct dump *dump)
+{
+    struct arena *arena = &dump->input->run->arena;
+    struct map with_hex = {0};
+    for (size_t i = 0; dump->bare.count && i < dump->functions.count; i++)
+        map_put(arena, &with_hex, device_label(arena, dump->functions.items[i].device), dump);
+    for (size_t i = 0; i < dump->bare.count; i++) {
+        const char *address = device_label(arena, dump->bare.items[i].device);
+        if (!map_get(&with_hex, address))
+            return input_fail(dump->input, dump->bare.items[i].line,
+                              "%s has no hex; make the dump with `lspci -xxx`, as root", address);
     }
     return true;
 }
@@ -169,12 +197,8 @@ bool dump_read(struct input *input, struct host *host)
     bool good = true;
     for (char *line = NULL; good && (line = lines_next(&lines));)
         good = read_line(&dump, clean_line(line), lines.number);
-    good = good && finish_function(&dump);
+    good = good && finish_function(&dump) && check_bare_headings(&dump);
     config_reader_close(dump.reader);
-    if (good && dump.first_bare.device)
-        return input_fail(input, dump.first_bare.line,
-                          "%s has no hex; make the dump with `lspci -xxx`, as root",
-                          address_format(dump.first_bare.device->address).text);
     if (good && !dump.functions.count)
         return input_fail(input, 1,
                           "no PCI devices here; expected the output of `lspci -xxx` or `prtconf "

@@ -82,6 +82,9 @@ static bool open_node(struct parser *parser, const char *line, size_t indent)
         node->device->driver_unknown = !driver;
         node->device->ppt_instance = text_is(driver, "ppt") ? instance : NO_VALUE;
     }
+    /* A prompt above an indented paste is no parent of the real root. */
+    if (text_is(driver, "rootnex"))
+        node->parent = NULL;
     VEC_PUSH(parser->arena, &parser->nodes, node);
     parser->node = node;
     return node->depth < NESTING_LIMIT ||
@@ -178,16 +181,25 @@ static bool is_function(const struct node *node)
 static const char *unit_of(struct arena *arena, const struct node *node)
 {
     const struct address address = node->device->address;
-    /* The minor nodes know best: under ARI the real unit is not the one in the property. */
-    const char *minor = node->dev_path ? text_after(path_base(node->dev_path), node->name) : NULL;
-    if (text_after(minor, "@"))
-        return minor + 1;
     if (!is_function(node))
         return node->has_reg ? arena_printf(arena, "%" PRIx32 ",0", node->reg) : node->unit;
     if (node->unit)
         return node->unit;
     return address.function ? arena_printf(arena, "%x,%x", address.slot, address.function)
                             : arena_printf(arena, "%x", address.slot);
+}
+
+static const char *path_of(struct arena *arena, const struct node *node)
+{
+    if (!node->parent)
+        return "";
+    /* The minor nodes know best: under ARI the real unit is not the one in the property. */
+    if (node->dev_path && text_after(text_after(path_base(node->dev_path), node->name), "@"))
+        return node->dev_path;
+    const char *unit = unit_of(arena, node);
+    return node->parent->path && unit
+               ? arena_printf(arena, "%s/%s@%s", node->parent->path, node->name, unit)
+               : NULL;
 }
 
 static bool add_function(struct parser *parser, const struct node *node, struct host *host)
@@ -240,12 +252,7 @@ bool prtconf_read(struct input *input, struct host *host)
         node->device->address =
             (struct address){0, (uint8_t)(node->reg >> 16), (node->reg >> 11) & MAX_SLOT,
                              (node->reg >> 8) & MAX_FUNCTION};
-        const char *unit = unit_of(parser.arena, node);
-        if (!node->parent)
-            node->path = "";
-        else if (node->parent->path && unit)
-            node->path =
-                arena_printf(parser.arena, "%s/%s@%s", node->parent->path, node->name, unit);
+        node->path = path_of(parser.arena, node);
         if (is_function(node) && !add_function(&parser, node, host))
             return false;
     }
