@@ -25,10 +25,11 @@ static bool is_nvme_disk(const char *name)
     return rest && strchr(rest, 'n') && !rest[strspn(rest, DIGITS "cn")];
 }
 
+/* Captures often lack the dev files. A sound card's own folder is no node, only those in it are. */
 static bool is_node(const struct run *run, const char *parent, const char *path)
 {
-    static const char *const classes[] = {"drm", "sound", "accel"};
-    return text_index(parent, classes, COUNT_OF(classes)) >= 0 || file_exists(run, path, "dev");
+    return text_is(parent, "drm") || text_is(parent, "accel") || file_exists(run, path, "dev") ||
+           (strstr(path, "/sound/card") && !text_is(parent, "sound"));
 }
 
 static void search(const struct run *run, struct arena *arena, const char *folder, int depth,

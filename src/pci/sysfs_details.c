@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
+#define GROUPS_FOLDER "sys/kernel/iommu_groups"
 #define MDEVCTL_FOLDER "etc/mdevctl.d"
 
 static int32_t read_number(struct run *run, const struct device *device, const char *name)
@@ -22,11 +23,21 @@ static int32_t read_number(struct run *run, const struct device *device, const c
     return number;
 }
 
-static int32_t group_of(const struct run *run, const char *folder)
+/* A device that cannot be read must still be found in its group, or its mates would look free. */
+static int32_t group_of(struct run *run, const char *folder)
 {
     char target[PATH_SIZE];
-    return file_link(run, folder, "iommu_group", target) ? text_decimal(path_base(target))
-                                                         : NO_VALUE;
+    string_list groups = {0};
+    if (file_link(run, folder, "iommu_group", target))
+        return text_decimal(path_base(target));
+    if (errno != ENOENT && errno != ENODEV)
+        folder_list(&run->arena, run->root_fd, GROUPS_FOLDER, &groups);
+    for (size_t i = 0; i < groups.count; i++)
+        if (file_exists(
+                run, GROUPS_FOLDER,
+                arena_printf(&run->arena, "%s/devices/%s", groups.items[i], path_base(folder))))
+            return text_decimal(groups.items[i]);
+    return NO_VALUE;
 }
 
 static int32_t vfio_cdev_of(struct run *run, const char *folder)
