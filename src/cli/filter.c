@@ -185,6 +185,18 @@ static bool passes(const condition_list *conditions, const struct device *device
     return true;
 }
 
+/* sysinfo has neither by default, and an empty list would pass for an answer. */
+static void warn_of_blind_filters(const struct invocation *invocation, const struct host *host)
+{
+    bool has_classes = false;
+    EACH_DEVICE (device, &host->devices)
+        has_classes |= device->identity.class_code != NO_VALUE;
+    if (invocation->options->classes.count && !has_classes)
+        run_warn(invocation->run, NULL, 0, "--class matches nothing: the input has no classes");
+    if (invocation->options->slots.count && !host->by_address.count)
+        run_warn(invocation->run, NULL, 0, "-s matches nothing: the input has no addresses");
+}
+
 enum status load_listing(struct invocation *invocation, uint32_t needs, struct host *host,
                          struct listing *listing)
 {
@@ -194,6 +206,7 @@ enum status load_listing(struct invocation *invocation, uint32_t needs, struct h
         return STATUS_USAGE;
     if (!load_host(invocation->run, invocation->options, needs, host))
         return STATUS_FAILED;
+    warn_of_blind_filters(invocation, host);
     const enum status status = find_operands(invocation, host, &named);
     const device_list *candidates = invocation->options->operands.count ? &named : &host->devices;
     EACH_DEVICE (device, candidates)

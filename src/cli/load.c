@@ -34,22 +34,39 @@ static bool index_devices(struct run *run, struct host *host)
     return !twin || run_fail(run, NULL, 0, "two devices have the id %s", twin->id);
 }
 
-/* A config of the user's replaces the one in a snapshot, and what that made of the devices. */
-static bool read_config(struct run *run, const struct options *options, struct host *host)
+/* A snapshot brings its variants and partitions. The user's own replace them. */
+static void adopt_config(struct host *host, struct config config, bool named)
 {
-    struct config config = {0};
-    if (options->from && !options->root && !options->config)
-        return true;
-    if (!config_load(run, options->config, &config))
-        return false;
-    if (!options->config && !config.variants.count && !config.fakes.count &&
-        host->config.variants.count)
-        return true;
-    if (host->config.variants.count) {
+    if (!named && !config.variants.count) {
+        config.variants = host->config.variants;
+        if (!config.partitions.count)
+            config.partitions = host->config.partitions;
+    } else if (host->config.variants.count) {
         EACH_DEVICE (device, &host->devices)
             device->variant = device->type = NULL;
     }
     host->config = config;
+}
+
+static bool read_devices(struct run *run, const struct options *options, struct host *host)
+{
+    struct config config = {0};
+    if ((!options->from || options->root || options->config) &&
+        !config_load(run, options->config, &config))
+        return false;
+    if (options->from) {
+        if (!from_file_read(run, options->from, host))
+            return false;
+    } else if (!read_live(run, options, host)) {
+        /* Fake devices are for development, which happens in containers with no PCI tree too. */
+        if (!config.fakes.count || host->devices.count)
+            return false;
+        run_warn(run, run->error.file, 0, "%s; only the fake devices are listed", run->error.cause);
+        run->error = (struct problem){0};
+    } else if (!index_devices(run, host)) {
+        return false;
+    }
+    adopt_config(host, config, options->config != NULL);
     return !fake_add_devices(&run->arena, host) || index_devices(run, host);
 }
 
@@ -81,10 +98,7 @@ static bool read_owners(struct run *run, const struct options *options, struct h
 
 bool load_host(struct run *run, const struct options *options, uint32_t needs, struct host *host)
 {
-    if (options->from ? !from_file_read(run, options->from, host)
-                      : !read_live(run, options, host) || !index_devices(run, host))
-        return false;
-    if (!read_config(run, options, host))
+    if (!read_devices(run, options, host))
         return false;
     host_apply_variants(host);
     if (host->from_sysfs)
