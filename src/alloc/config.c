@@ -39,12 +39,12 @@ static int32_t required_hex(struct json_document *document, const json_object *i
 static int32_t number_from(struct json_document *document, const json_object *object,
                            const char *key, int32_t least, int32_t fallback)
 {
-    if (!json_member(object, key))
+    if (!json_has(object, key))
         return fallback;
     const int32_t number = json_number(document, object, key);
     if (number < least)
-        json_fail(document, json_member(object, key), "\"%s\" must be at least %d", key,
-                  (int)least);
+        json_fail(document, json_member(object, key) ? json_member(object, key) : object,
+                  "\"%s\" must be at least %d", key, (int)least);
     return number;
 }
 

@@ -19,10 +19,10 @@ bool release_devices(struct change *change, const char *vm)
         run_warn(change->run, NULL, 0, "%s has no devices reserved", vm);
     if (held.count && !change_require_owners(change))
         return true;
-    for (size_t i = 0; i < held.count; i++) {
-        const struct device *device = host_find_id(&change->host, held.items[i]->reservation.id);
-        const struct claim *claim = device ? claim_outside_ledger(device, NULL) : NULL;
-        if (claim)
+    /* Through the join, which also finds a card whose id could not be read in full. */
+    EACH_DEVICE (device, &change->host.devices) {
+        const struct claim *claim = claim_outside_ledger(device, NULL);
+        if (claim && device->reservation && text_is(device->reservation->vm, vm))
             change_refuse(change, "%s", claim_describe(arena, device, claim));
     }
     if (change->refusals.count)

@@ -37,8 +37,9 @@ static enum status name_operands(struct invocation *invocation, struct change *c
             name_id(change, target.text, named);
         else if (!host_find_target(arena, &change->host, target, &found))
             change_refuse(change, "%s is not on this host", target.text);
+        /* The join may have found its entry by position, under another id. */
         EACH_DEVICE (device, &found)
-            name_id(change, device->id, named);
+            name_id(change, device->reservation ? device->reservation->id : device->id, named);
     }
     return STATUS_OK;
 }

@@ -203,6 +203,22 @@ class Restore(ProvisioningTest):
         self.reboot("10de:1db6:10de:1214:a1:030200")
         self.assertIn("has changed", self.reserve(self.gpu_id, owner=VM, status=1).stderr)
 
+    def test_a_card_with_a_new_id_in_a_reserved_place_goes_to_no_other_vm(self):
+        self.reboot("10de:1db4:10de:9999:a1:030200")
+        self.reserve("03:00.0", owner=OTHER_VM, status=1)
+        self.sim("release", "--vm", VM)
+        self.reserve("03:00.0", owner=OTHER_VM, status=1)
+        self.assertIn("has changed", self.sim("clean", self.gpu_id, status=1).stderr)
+        self.sim("clean", self.gpu_id, "--force")
+        self.reserve("03:00.0", owner=OTHER_VM)
+
+    def test_release_sees_the_claim_on_a_card_that_cannot_be_identified(self):
+        self.reboot()
+        for name in ("modalias", "uevent", "config", "subsystem_vendor", "subsystem_device"):
+            self.root["03:00.0"].set(name, "garbled")
+        self.claim(VM, "03:00.0")
+        self.assertIn("is claimed by", self.sim("release", "--vm", VM, status=1).stderr)
+
     def test_ppt_aliases_come_from_a_host_or_its_snapshot(self):
         expected = [f'ppt "{id[len("/devices"):]}"' for id in (self.gpu_id, self.disk_id)]
         self.reboot()

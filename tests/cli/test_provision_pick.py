@@ -221,6 +221,7 @@ class Config(PickTest):
                 ('"partitions": [{"name": "a"}]', 'no "devices"'),
                 ('"fake": [{%s, "count": 4096}, {%s}]' % (model, model), "4096"),
                 ('"fake": [{%s, "count": -1}]' % model, "at least 0"),
+                ('"fake": [{%s, "count": null}]' % model, "at least 0"),
                 ('"clean_command": ["wipe"]', "absolute path"),
                 ('"clean_timeout": 0', "at least 1")):
             self.root.write(CONFIG, "{\n%s\n}" % member)
