@@ -1,4 +1,4 @@
-"""The test machine. Run with the folder of make-initramfs.sh, it boots twice and keeps the results."""
+"""The test machine. Given the folder of make-initramfs.sh, it boots twice and keeps results."""
 
 import shutil
 import struct
@@ -73,7 +73,8 @@ def root_ports():
     yield "pxb-pcie,id=far_root,bus_nr=128,numa_node=1,bus=pcie.0,addr=0x10"
     for number, (role, address) in enumerate(PORTS.items(), 1):
         bus = "pcie.0" if address.startswith("00:") else "far_root"
-        yield f"pcie-root-port,id={role},bus={bus},addr={address[3:]},chassis={number},slot={number}"
+        yield (f"pcie-root-port,id={role},bus={bus},addr={address[3:]},"
+               f"chassis={number},slot={number}")
 
 
 def qemu_command(folder, scenario, cards):

@@ -45,8 +45,9 @@ class Life:
     def test_clean_frees_it_and_gives_the_old_driver_back(self):
         FIRST.record(f"{self.name}.clean")
         self.assert_card("cleaned", self.old_driver, state="unassigned", used_by=None)
+        kernel = FIRST.kernel(f"{self.name}.cleaned")
         for address in FIRST.behind(self.role):
-            self.assertEqual(FIRST.kernel(f"{self.name}.cleaned")[address]["driver_override"], "(null)")
+            self.assertEqual(kernel[address]["driver_override"], "(null)")
 
     def test_clean_command_gets_each_address_and_id(self):
         expected = [f"{address} {id}" for address, id in zip(FIRST.behind(self.role), self.ids())]

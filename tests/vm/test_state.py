@@ -64,7 +64,8 @@ class Check(GuestTest):
         self.assertTrue(any(port in named for port in switch[1:3]), f"no port is named: {named}")
 
     def test_a_working_iommu_and_healthy_vfs_are_no_error(self):
-        self.assertEqual([each for each in self.findings("check") if each["severity"] == "error"], [])
+        errors = [each for each in self.findings("check") if each["severity"] == "error"]
+        self.assertEqual(errors, [])
         FIRST.record("check", 0)
 
     def test_the_mounted_disk_fails_the_check(self):

@@ -23,20 +23,23 @@ compare_sources() {
     done
 }
 
-list_while_vfs_come_and_go() {
-    (
-        for _ in 1 2 3 4 5 6; do
-            echo 0 >"$devices/$sriov/sriov_numvfs"
-            echo 10 >"$devices/$sriov/sriov_numvfs"
-        done
-        echo 0 >"$devices/$sriov/sriov_numvfs"
-    ) &
-    churn=$!
+list_until_calm() {
     round=0
-    while kill -0 "$churn" 2>/dev/null; do
-        record "churn-$((round += 1))" pciwho -j -o +address,state
+    until [ -e /tmp/calm ]; do
+        record "churn-$1-$((round += 1))" pciwho -j -o "+address,$1"
     done
-    wait "$churn"
+}
+
+# A listing with states waits for the PF's lock while VFs change, so one without runs beside it.
+list_while_vfs_come_and_go() {
+    list_until_calm state &
+    list_until_calm iommu_group &
+    for count in 0 10 0 7 0 10 0 3 0 10 0; do
+        echo "$count" >"$devices/$sriov/sriov_numvfs"
+        sleep 0.3
+    done
+    touch /tmp/calm
+    wait
 }
 
 hold_a_group() {
