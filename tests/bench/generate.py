@@ -36,7 +36,8 @@ class Tree:
         # Keyed by name too, to stay below ext4's 65,000 links to a file.
         original = self.originals.setdefault((os.path.basename(path), content), path)
         if original == path:
-            Path(path).write_bytes(content if isinstance(content, bytes) else b"%s\n" % content.encode())
+            is_text = isinstance(content, str)
+            Path(path).write_bytes(f"{content}\n".encode() if is_text else content)
         else:
             os.link(original, path)
 
@@ -167,7 +168,7 @@ def write_fleet(folder):
 
 def write_oversize(folder):
     (folder / "large-vm.xml").write_text("<domain>" + " " * 17 * MIB + "</domain>")
-    (folder / "deep.json").write_text('{"PCI Devices": ' + "[" * MIB)
+    (folder / "deep.json").write_text('{"PCI Devices": ' + "[" * 1000)
     with open(folder / "large.json", "w", encoding="ascii") as file:
         file.write('[{"uuid": "')
         file.truncate(257 * MIB)

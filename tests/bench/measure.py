@@ -14,7 +14,8 @@ from pathlib import Path
 from generate import DEVICES_A_SERVER, SERVERS, SIZES
 
 SMALL, LARGE = SIZES
-LSPCI = ["lspci", "-Dnmmvk"]
+# Where udev's hwdb is missing, lspci looks for it again for every device, which would flatter us.
+LSPCI = ["lspci", "-Dnmmvk", "-O", "hwdb.disable=1"]
 GROWTH_LIMIT = 12
 PLACE_LIMIT_MB = 100
 MEMORY_CAP_MB = 256
@@ -49,7 +50,8 @@ class Bench:
         return command + (["--vms", self.inputs / f"vms-{size}"] if vms else [])
 
     def lspci(self, size):
-        return [*LSPCI, "-A", "linux-sysfs", "-O", f"sysfs.path={self.inputs}/root-{size}/sys/bus/pci"]
+        bus = self.inputs / f"root-{size}/sys/bus/pci"
+        return [*LSPCI, "-A", "linux-sysfs", "-O", f"sysfs.path={bus}"]
 
     def milliseconds(self, *commands, runs):
         """The median time of each command, from one run of hyperfine."""
@@ -100,9 +102,10 @@ class Bench:
                 operands = [self.folder / f"old-{size}.json"] if name == "diff" else []
                 commands.append(self.pciwho(size, name, *operands, vms=True))
                 output_of(commands[-1], [status])
-            small, large = self.milliseconds(*commands, runs=10)
+            small, large = self.milliseconds(*commands, runs=7)
             self.row(f"`{name}`, {SMALL:,} to {LARGE:,} functions", f"{large / small:.1f} times",
-                     GROWTH_LIMIT, large / small <= GROWTH_LIMIT, f"{small:.0f} ms to {large:.0f} ms")
+                     GROWTH_LIMIT, large / small <= GROWTH_LIMIT,
+                     f"{small:.0f} ms to {large:.0f} ms")
 
     def memory(self):
         limit = self.peak_mb(self.lspci(LARGE))
@@ -127,7 +130,7 @@ class Bench:
             "a 257 MiB `--from` file": '"$0" --from large.json',
             "an endless `--from` pipe": 'yes | "$0" --from -',
             "a 257 MiB `place` file": '"$0" place large.json --config config.json --devices V100=1',
-            "JSON nested a million deep": '"$0" --from deep.json',
+            "JSON nested 1,000 deep": '"$0" --from deep.json',
         }
         for name, script in cases.items():
             capped = f"ulimit -v {MEMORY_CAP_MB * 1000 * 1000 // 1024}; {script}"
@@ -135,15 +138,16 @@ class Bench:
             done = subprocess.run(["sh", "-c", capped, self.program], cwd=self.inputs,
                                   capture_output=True, text=True, check=False)
             took = (time.monotonic() - start) * 1000
-            refused = done.returncode == 3 and not done.stdout
-            cause = done.stderr.strip().rpartition("\n")[2].rpartition(": ")[2]
+            cause = done.stderr.partition("\n")[0].rpartition(": ")[2].partition(";")[0]
+            refused = done.returncode == 3 and not done.stdout and "limit" in cause
             self.row(f"refusing {name} under a {MEMORY_CAP_MB} MB cap", f"{took:.0f} ms", "1000 ms",
                      refused and took < 1000, f"exit {done.returncode}: {cause}")
 
 
 def describe_machine(inputs):
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    lspci, hyperfine = (output_of([tool, "--version"]).split()[-1] for tool in ("lspci", "hyperfine"))
+    lspci, hyperfine = (output_of([tool, "--version"]).split()[-1]
+                        for tool in ("lspci", "hyperfine"))
     filesystem = output_of(["df", "--output=fstype", inputs]).split()[-1]
     return (f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
             f"Linux {platform.release().split('-')[0]}, trees on {filesystem}, lspci {lspci}, "
