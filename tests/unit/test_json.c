@@ -1,0 +1,150 @@
+#include "unit.h"
+
+#include "util/json_read.h"
+#include "util/json_stream.h"
+#include "util/json_write.h"
+
+#include <string.h>
+
+struct parsed {
+    struct input input;
+    struct json_document document;
+};
+
+static bool parse(struct parsed *parsed, const char *text)
+{
+    parsed->document = (struct json_document){.input = &parsed->input};
+    return input_from_bytes(&parsed->input, unit_run(), "test.json", text, strlen(text)) &&
+           json_read_only(&parsed->document);
+}
+
+static void finish(struct parsed *parsed)
+{
+    json_close(&parsed->document);
+    input_close(&parsed->input);
+}
+
+static const struct {
+    const char *text;
+    uint32_t line;
+} malformed[] = {
+    {"{\n\"a\": oops\n}", 2}, {"{\n\"a\": [1,\n2", 3}, {"{\"a\": \"cut", 1},
+    {"{}\n\ntrailing", 3},    {"{}\n{}", 2},
+};
+
+TEST_LOOP(bad_json_fails_on_its_line, COUNT_OF(malformed))
+{
+    struct parsed parsed;
+    ck_assert(!parse(&parsed, malformed[_i].text));
+    ck_assert_ptr_nonnull(parsed.input.problem.cause);
+    ck_assert_uint_eq(parsed.input.problem.line, malformed[_i].line);
+    finish(&parsed);
+}
+
+TEST(a_value_of_the_wrong_type_fails_on_its_own_line)
+{
+    struct parsed parsed;
+    ck_assert(parse(&parsed, "{\"a\": \"}\\\"\",\n\"list\": [{},\n{\n\"count\": \"two\"}]}"));
+    const json_object *item = json_item(json_member(parsed.document.root, "list"), 1);
+    ck_assert_int_eq(json_number(&parsed.document, item, "absent"), -1);
+    ck_assert_ptr_null(parsed.input.problem.cause);
+    ck_assert_int_eq(json_number(&parsed.document, item, "count"), -1);
+    ck_assert_uint_eq(parsed.input.problem.line, 4);
+    finish(&parsed);
+}
+
+TEST_LOOP(nesting_stops_at_the_limit, 2)
+{
+    const size_t depth = NESTING_LIMIT + (size_t)_i;
+    struct buffer text = {0};
+    buffer_repeat(&text, '[', depth);
+    buffer_putc(&text, '1');
+    buffer_repeat(&text, ']', depth);
+    struct parsed parsed;
+    ck_assert_int_eq(parse(&parsed, buffer_finish(&text, unit_arena())), depth <= NESTING_LIMIT);
+    finish(&parsed);
+}
+
+static const char *line_of(json_object *value)
+{
+    struct buffer out = {0};
+    json_write_line(&out, value);
+    return buffer_finish(&out, unit_arena());
+}
+
+TEST(written_text_is_valid_utf8_with_no_control_and_bare_slashes)
+{
+    ck_assert_str_eq(line_of(json_new_text("/a\"\\\t\x1b\x7f\xc2\x9b\xe9")),
+                     "\"/a\\\"\\\\\\t\\u001b\\u007f\\u009b\xc3\xa9\"");
+}
+
+TEST(members_with_no_value_are_left_out)
+{
+    json_object *object = json_new_object();
+    json_set_text(object, "text", NULL);
+    json_set_number(object, "number", -1);
+    json_set_flag(object, "flag", false);
+    json_set_number(object, "zero", 0);
+    json_set_hex(object, "hex", 0xa, 4);
+    ck_assert_str_eq(line_of(object), "{\"zero\": 0, \"hex\": \"000a\"}");
+}
+
+TEST(any_text_reads_back_as_it_was_written)
+{
+    static const char *const pieces[] = {"a",
+                                         "/",
+                                         "\"",
+                                         "\\",
+                                         "\n",
+                                         "\r",
+                                         "\x01",
+                                         "\x7f",
+                                         "\xc2\x85",
+                                         "\xc3\xa9",
+                                         "\xf0\x9f\x98\x80",
+                                         "\\u0041",
+                                         "/*"};
+    uint64_t seed = 1;
+    for (int round = 0; round < 200; round++) {
+        const char *text = "";
+        for (uint32_t left = unit_random(&seed, 12); left; left--)
+            text = arena_printf(unit_arena(), "%s%s", text,
+                                pieces[unit_random(&seed, COUNT_OF(pieces))]);
+        json_object *object = json_new_object();
+        json_set_text(object, "name", text);
+        struct parsed parsed;
+        ck_assert(parse(&parsed, line_of(object)));
+        ck_assert_pstr_eq(json_text(parsed.document.root, "name"), text);
+        finish(&parsed);
+    }
+}
+
+static const struct {
+    const char *text;
+    const char *objects;
+    bool fails;
+} streams[] = {
+    {"[]", "", false},
+    {"[{\"a\": \"}\\\"\"},\n {\"b\": [{}]}]", "{\"a\": \"}\\\"\"}|{\"b\": [{}]}|", false},
+    {"{} {}", "{}|{}|", false},
+    {"[{}]\n[{}]", "{}|{}|", false},
+    {"", "", true},
+    {"[{},", "{}|", true},
+    {"[{}, {\"a\":", "{}|", true},
+    {"[{} {}]", "{}|", true},
+    {"[1]", "", true},
+};
+
+TEST_LOOP(a_stream_gives_whole_objects_and_notices_a_cut, COUNT_OF(streams))
+{
+    struct input input;
+    ck_assert(input_open_named(&input, unit_run(), unit_write("list.json", streams[_i].text),
+                               INVENTORY_LIMIT_MIB));
+    struct json_stream stream = {.input = &input};
+    const char *objects = "";
+    for (struct input object; json_stream_next(&stream, unit_run(), &object); input_close(&object))
+        objects = arena_printf(unit_arena(), "%s%s|", objects, object.text.bytes);
+    ck_assert_str_eq(objects, streams[_i].objects);
+    ck_assert_int_eq(input.problem.cause != NULL, streams[_i].fails);
+    input_close(&input);
+}

@@ -1,0 +1,38 @@
+#include "random_host.h"
+#include "unit.h"
+
+#include "model/state.h"
+#include "output/reports.h"
+#include "pci/from_file.h"
+#include "vm/vm.h"
+
+#include <string.h>
+
+static const char *snapshot_of(const struct host *host)
+{
+    struct buffer out = {0};
+    write_snapshot(&out, unit_arena(), host);
+    return buffer_finish(&out, unit_arena());
+}
+
+TEST_LOOP(a_snapshot_round_trips, 20)
+{
+    const struct host *original = random_host((uint64_t)_i + 1);
+    const char *text = snapshot_of(original);
+    struct host copy = {0};
+    ck_assert(from_file_read(unit_run(), unit_write("snapshot.json", text), &copy));
+    host_link_details(unit_arena(), &copy);
+    vm_join(unit_run(), &copy);
+    host_decide_states(unit_arena(), &copy, NULL);
+
+    ck_assert_uint_eq(copy.devices.count, original->devices.count);
+    EACH_DEVICE (device, &original->devices) {
+        const struct device *twin = copy.devices.items[device->ordinal];
+        ck_assert_str_eq(twin->id, device->id);
+        ck_assert_mem_eq(&twin->identity, &device->identity, sizeof device->identity);
+        ck_assert_pstr_eq(device_used_by(twin), device_used_by(device));
+        ck_assert_int_eq(twin->state, device->state);
+        ck_assert_str_eq(twin->reason, device->reason);
+    }
+    ck_assert_msg(strcmp(snapshot_of(&copy), text) == 0, "the copy's snapshot differs");
+}
