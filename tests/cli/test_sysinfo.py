@@ -1,0 +1,67 @@
+"""A sysinfo document, a CNAPI server and pciwho's own JSON through --from."""
+
+import json
+
+from support.harness import CHECKOUT, RFD_ID, RFD_VM, TestCase, fixture
+from support.saved_forms import saved_forms
+
+SYSINFO, SERVER = (CHECKOUT / "fixtures/sysinfo" / name
+                   for name in ("sysinfo.json", "cnapi-server.json"))
+SPARE_GPU, DIRTY_GPU = RFD_ID.replace("@10/", "@8/"), RFD_ID.replace("@10/", "@9/")
+
+
+class Sysinfo(TestCase):
+    def with_spare_gpu(self, **changes):
+        document = json.loads(SYSINFO.read_bytes())
+        document["PCI Devices"][1].update(changes)
+        return self.temp_file(document)
+
+    def test_the_devices_come_back_as_they_went_in(self):
+        self.assertEqual(self.pciwho("--from", SYSINFO, "-j").json["PCI Devices"],
+                         json.loads(SYSINFO.read_bytes())["PCI Devices"])
+
+    def test_states_go_by_driver_and_owner(self):
+        self.assertEqual(self.pciwho("--from", SYSINFO, "-o", "driver,state").rows,
+                         [["i40e", "host"], ["ppt", "unassigned"], ["-", "used"]])
+
+    def test_an_unknown_owner_stays_unknown(self):
+        device = self.devices("--from", self.with_spare_gpu(used_by="?"))[SPARE_GPU]
+        self.assertEqual((device["used_by"], device["state"]), ("?", "unknown"))
+
+    def test_fields_that_it_carries_are_used(self):
+        carried = {"state": "blocked", "iommu_group": 12, "numa_node": 1}
+        device = self.devices("--from", self.with_spare_gpu(**carried))[SPARE_GPU]
+        self.assertEqual({name: device.get(name) for name in carried}, carried)
+
+    def test_a_state_from_the_future_is_not_free(self):
+        path = self.with_spare_gpu(state="resting")
+        self.assertEqual(self.pciwho("--from", path, "--free").rows, [])
+
+    def test_a_listing_with_states_reads_back_the_same(self):
+        fields = ["-o", "+address,class,state,iommu_group,numa_node"]
+        listing = self.pciwho("--root", fixture("demo"), "-j", *fields).stdout
+        self.assertEqual(self.pciwho("--from", "-", "-j", *fields, stdin=listing).stdout, listing)
+
+    def test_however_it_was_saved(self):
+        expected = self.pciwho("--from", SYSINFO).stdout
+        for name, content in saved_forms(SYSINFO.read_text(encoding="utf-8")).items():
+            with self.subTest(name):
+                self.assertEqual(self.pciwho("--from", "-", stdin=content).stdout, expected)
+
+    def test_a_bad_entry_names_the_file_and_the_line(self):
+        for changes in ({"vendor": "nvidia"}, {"id": None}, {"id": RFD_ID}, {"used_by": 7}):
+            with self.subTest(changes):
+                path = self.with_spare_gpu(**changes)
+                result = self.pciwho("--from", path, status=3)
+                self.assertRegex(result.stderr, rf"{path}:\d+: ")
+                self.assertEqual(result.stdout, "")
+
+    def test_an_older_node_without_the_block_is_no_empty_host(self):
+        result = self.pciwho("--from", self.temp_file({"Live Image": "20170101T000000Z"}), status=3)
+        self.assertIn("PCI Devices", result.stderr)
+
+
+class CnapiServer(TestCase):
+    def test_its_vms_and_its_states_both_count(self):
+        self.assertEqual(self.pciwho("--from", SERVER, "-o", "id,used_by,state").rows, [
+            [SPARE_GPU, "-", "unassigned"], [DIRTY_GPU, "-", "dirty"], [RFD_ID, RFD_VM, "used"]])
