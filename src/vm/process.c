@@ -42,10 +42,6 @@ static bool anything_can_be_held(struct vm_scan *scan)
 
 static bool target_from_node(struct arena *arena, const char *node, struct target *target)
 {
-    if (!text_after(node, "/dev/vfio/"))
-        return false;
-    /* The kernel appends " (deleted)" when a container's copy of the node is gone. */
-    node = arena_strndup(arena, node, strcspn(node, " "));
     return target_from_number(arena, node, "/dev/vfio/", TARGET_GROUP, target) ||
            target_from_number(arena, node, "/dev/vfio/noiommu-", TARGET_GROUP, target) ||
            target_from_number(arena, node, "/dev/vfio/devices/vfio", TARGET_VFIO_CDEV, target);

@@ -10,9 +10,6 @@ bool target_from_address(struct arena *arena, const char *text, struct target *t
     struct address address;
     if (!address_parse_pattern(text, &address))
         return false;
-    /* "0000:01" is an address cut short, and not slot 1 of bus 0. */
-    if (strchr(text, ':') == strrchr(text, ':') && strcspn(text, ":") > 2)
-        return false;
     *target = target_of_address(arena, address);
     return true;
 }
@@ -44,6 +41,5 @@ bool target_from_illumos_path(struct arena *arena, const char *text, struct targ
         return false;
     text = text_trim(arena_strdup(arena, text));
     return target_from_number(arena, text, "/dev/ppt", TARGET_PPT, target) ||
-           target_from_address(arena, text, target) ||
-           (target_parse(arena, text, target) && target->kind == TARGET_ID);
+           target_parse(arena, text, target);
 }

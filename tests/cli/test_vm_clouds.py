@@ -1,0 +1,94 @@
+"""Ubicloud, Cloud Hypervisor and Harvester."""
+
+import json
+
+from cli.vm_case import GPU, MDEV, SAMPLES, VmTestCase, sample
+from support.harness import RFD_VM
+
+ALLOCATION = "harvesterhci.io/deviceAllocationDetails"
+
+
+class Ubicloud(VmTestCase):
+    def test_the_folder_names_the_vm_whatever_the_tenant_writes(self):
+        self.root.write("vm/vmabc/prep.json", {"vm_name": "other", "uuid": RFD_VM,
+                                               "assigned_devices": ["02:00.0"],
+                                               "pci_devices": [["7e:00.0", 12]]})
+        self.assertEqual(self.owners(), {GPU: "ubicloud:vmabc"})
+
+    def test_other_things_under_vm_are_left_alone(self):
+        self.root.write("vm/disk.img", b"\0")
+        self.root.mkdir("vm/starting")
+        self.root.write("vm/plain/prep.json", {"pci_devices": []})
+        self.assertEqual(self.owners(), {})
+
+    def test_through_vms(self):
+        folder = SAMPLES / "ubicloud/vm8x2kq1"
+        for path in (folder.parent, folder, folder / "prep.json", "prep.json", ".", "-"):
+            with self.subTest(path):
+                owners = self.owners("--vms", path, cwd=folder,
+                                     stdin=sample("ubicloud/vm8x2kq1/prep.json"))
+                self.assertEqual(owners, {GPU: "ubicloud:vm8x2kq1"})
+
+    def test_a_bad_entry_is_a_gap(self):
+        self.root.write("vm/vmabc/prep.json", {"pci_devices": [[12], ["7e:00.0", 12]]})
+        self.assertEqual(self.assert_gap(r"prep\.json:3: "), {GPU: "ubicloud:vmabc"})
+
+
+class CloudHypervisor(VmTestCase):
+    def test_the_answer_to_ch_remote_info(self):
+        [claim] = self.claims(GPU, "--vms", SAMPLES / "cloud-hypervisor/info.json")
+        self.assertEqual([claim["used_by"], claim["status"]], [RFD_VM, "running"])
+
+    def test_a_bare_config_goes_by_its_file(self):
+        config = self.temp_file({"devices": [{"path": f"/sys/bus/mdev/devices/{MDEV}"}]}, "a.json")
+        self.assertEqual(self.owners("--vms", config), {"03:00.0": "cloud-hypervisor:a"})
+
+    def test_a_path_that_is_no_device_is_a_gap(self):
+        config = self.temp_file({"devices": [{"path": "/dev/gpu"}]})
+        self.assertEqual(self.assert_gap('sysfs "path"', "--vms", config), {})
+
+
+class Harvester(VmTestCase):
+    def setUp(self):
+        super().setUp()
+        self.items = json.loads(sample("kubevirt/harvester.json"))["items"]
+
+    def listing(self, items):
+        return ["--vms", self.temp_file({"kind": "List", "items": items})]
+
+    def test_the_annotation_names_the_device_and_an_instance_means_running(self):
+        self.assertEqual(self.owners(*self.listing(self.items)), {GPU: "kubevirt:ml/gpu0"})
+        self.assertEqual(self.statuses(*self.listing(self.items[::-1])), {GPU: ["running"]})
+        self.assertEqual(self.statuses(*self.listing(self.items[:-1])), {GPU: ["configured"]})
+
+    def test_the_spec_counts_where_it_names_a_device_of_this_node(self):
+        self.assertEqual(self.owners("--node", "node2", *self.listing(self.items)),
+                         {"02:00.0": "kubevirt:ml/elsewhere"})
+
+    def test_a_device_claim_is_a_pool(self):
+        self.assertIn("PCIDeviceClaim",
+                      self.owners(*self.listing(self.items), field="reason")["01:00.0"])
+
+    def test_devices_may_come_in_another_file(self):
+        self.assertEqual(self.owners(*self.listing(self.items[3:]), *self.listing(self.items[:3])),
+                         {GPU: "kubevirt:ml/gpu0"})
+
+    def test_vms_without_their_devices_are_a_gap(self):
+        for items in (self.items[3:], self.items[1:]):
+            self.assertEqual(self.assert_gap("add pcidevices", *self.listing(items)), {})
+
+    def test_a_host_name_that_no_device_has_is_a_gap(self):
+        self.root.set("proc/sys/kernel/hostname", "laptop")
+        self.assertEqual(self.assert_gap('"laptop".*--node', *self.listing(self.items)), {})
+
+    def test_a_broken_annotation_is_a_gap(self):
+        for text in ('{"hostdevices": {', '{"gpus": {"a": "node1-00007e000"}}', "[]"):
+            with self.subTest(text):
+                self.items[3]["metadata"]["annotations"][ALLOCATION] = text
+                self.assertEqual(self.assert_gap(ALLOCATION, *self.listing(self.items)), {})
+
+    def test_the_vms_process_is_the_same_claim(self):
+        self.root.add_process(4100, ["/usr/bin/qemu-system-x86_64", "-name", "guest=ml_gpu0",
+                                     "-uuid", RFD_VM], ["/dev/vfio/12"])
+        claims = self.claims(GPU, *self.listing(self.items))
+        self.assertEqual([claim["used_by"] for claim in claims], ["kubevirt:ml/gpu0"])
