@@ -204,6 +204,15 @@ static bool read_json(struct vm_file *file, struct json_document *document, json
     return recognized;
 }
 
+static bool refuse_yaml(struct vm_file *file)
+{
+    const char *text = file->input->text.bytes;
+    if (!text_after(text + strspn(text, BLANKS "-"), "apiVersion:"))
+        return false;
+    input_fail(file->input, 1, "this is YAML; run kubectl with -o json");
+    return true;
+}
+
 /* Harvester names a device NODE-DDDDBBSSF, which places one that was deleted or not listed. */
 static bool is_named_for_other_node(struct vm_scan *scan, const char *name)
 {
@@ -245,4 +254,5 @@ static void finish(struct vm_scan *scan)
         resolve_mention(scan, &harvester->mentions.items[i]);
 }
 
-const struct vm_source harvester_source = {.read_json = read_json, .finish = finish};
+const struct vm_source harvester_source = {
+    .read_json = read_json, .read_text = refuse_yaml, .finish = finish};

@@ -26,17 +26,20 @@ static bool is_setting(const char *line)
     return *line >= 'a' && *line <= 'z' && line[strspn(line, KEY_CHARACTERS)] == ':';
 }
 
-/* The last of a repeated key wins. */
-static void add_setting(struct arena *scratch, struct section *section, char *line, uint32_t number)
+/* The last of a repeated key wins. Returns the key if it is a repeat. */
+static const char *add_setting(struct arena *scratch, struct section *section, char *line,
+                               uint32_t number)
 {
     const char *key = text_split(&line, ':');
     struct setting *setting = map_get(&section->by_key, key);
+    const char *repeated = setting ? key : NULL;
     if (!setting) {
         setting = arena_alloc(scratch, sizeof *setting);
         map_put(scratch, &section->by_key, key, setting);
         VEC_PUSH(scratch, &section->settings, setting);
     }
     *setting = (struct setting){key, text_trim(line), number};
+    return repeated;
 }
 
 static const char *value_of(const struct section *section, const char *key)
@@ -45,19 +48,37 @@ static const char *value_of(const struct section *section, const char *key)
     return setting ? setting->value : NULL;
 }
 
-static void read_sections(struct input *input, struct arena *scratch, struct section *current,
+/* The VMID in a name like 101.conf, or NULL. It needs the dot: /dev/fd/63 is not VM 63. */
+static const char *vmid_of(struct arena *arena, const char *path)
+{
+    const char *name = path_base(path);
+    const size_t length = strspn(name, DIGITS);
+    return length && name[length] == '.' ? arena_strndup(arena, name, length) : NULL;
+}
+
+static void read_sections(struct vm_file *file, struct arena *scratch, struct section *current,
                           struct section *pending)
 {
+    static const char *const identities[] = {"name", "smbios1", "vmgenid"};
+    struct input *input = file->input;
     struct lines lines = input_lines(input);
-    struct section *section = current; /* NULL in a snapshot */
+    struct section snapshot = {0};
+    struct section *section = current;
+    /* In `cat *.conf`, each VM's hostpci0 would silently replace the one before. */
+    const bool may_be_several = !vmid_of(scratch, file->path);
     for (char *line = NULL; (line = lines_next(&lines));) {
         line = text_trim(line);
-        if (*line == '[' && text_ends_with(line, "]"))
-            section = text_is_any_case(line, "[PENDING]") ? pending : NULL;
-        else if (section && is_setting(line))
-            add_setting(scratch, section, line, lines.number);
-        else if (section && *line && *line != '#')
+        if (*line == '[' && text_ends_with(line, "]")) {
+            snapshot = (struct section){0};
+            section = text_is_any_case(line, "[PENDING]") ? pending : &snapshot;
+        } else if (is_setting(line)) {
+            const char *repeated = add_setting(scratch, section, line, lines.number);
+            if (may_be_several && text_index(repeated, identities, COUNT_OF(identities)) >= 0)
+                input_fail(input, lines.number,
+                           "this is a second VM's config; give --vms their folder instead");
+        } else if (section != &snapshot && *line && *line != '#') {
             input_fail(input, lines.number, "expected \"key: value\"");
+        }
     }
 }
 
@@ -132,14 +153,6 @@ static void read_devices(struct vm_file *file, const struct claim *claim,
     }
 }
 
-/* The VMID in a name like 101.conf, or NULL. It needs the dot: /dev/fd/63 is not VM 63. */
-static const char *vmid_of(struct arena *arena, const char *path)
-{
-    const char *name = path_base(path);
-    const size_t length = strspn(name, DIGITS);
-    return length && name[length] == '.' ? arena_strndup(arena, name, length) : NULL;
-}
-
 static bool is_running(struct vm_scan *scan, const char *vmid, const struct claim *claim)
 {
     char value[ATTRIBUTE_SIZE];
@@ -171,7 +184,7 @@ static bool read_config(struct vm_file *file)
     struct section pending = {0};
     if (!input_require_text(file->input))
         return false;
-    read_sections(file->input, &scratch, &current, &pending);
+    read_sections(file, &scratch, &current, &pending);
     if (!current.settings.count)
         input_fail(file->input, 1, "the VM has no settings (truncated?)");
     if (text_index(value_of(&current, "template"), yes, COUNT_OF(yes)) < 0) {

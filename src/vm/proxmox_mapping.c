@@ -35,7 +35,7 @@ char *proxmox_next_property(char **cursor, const char **key)
 {
     char *start = *cursor + strspn(*cursor, ", \t");
     char *end = start;
-    /* A description may be quoted, and then holds commas. */
+    /* A value may be quoted, and may then hold commas. */
     for (bool quoted = false; *end && (quoted || *end != ','); end++) {
         if (quoted && *end == '\\' && end[1])
             end++;
@@ -47,7 +47,11 @@ char *proxmox_next_property(char **cursor, const char **key)
     if (!*start)
         return NULL;
     *key = strchr(start, '=') ? text_trim(text_split(&start, '=')) : "";
-    return text_trim(start);
+    char *value = text_trim(start);
+    if (*value != '"' || !text_ends_with(value + 1, "\""))
+        return value;
+    value[strlen(value) - 1] = '\0';
+    return value + 1;
 }
 
 void proxmox_read_addresses(struct vm_file *file, uint32_t line, char *text, target_list *targets)

@@ -5,13 +5,13 @@
 #include <string.h>
 
 /*
- * vmadm takes any JSON with a "uuid", so the formats with sharper marks come before it. Processes
- * come last, since they take their names from what the others found.
+ * Proxmox takes some YAML, and vmadm any JSON with a "uuid", so formats with sharper marks come
+ * before them. Processes come last, since they take their names from what the others found.
  */
 const struct vm_source *const vm_sources[] = {
-    &libvirt_source,   &zone_source,     &proxmox_source,
-    &harvester_source, &ubicloud_source, &cloud_hypervisor_source,
-    &vmadm_source,     &process_source,  NULL,
+    &libvirt_source, &zone_source,     &harvester_source,
+    &proxmox_source, &ubicloud_source, &cloud_hypervisor_source,
+    &vmadm_source,   &process_source,  NULL,
 };
 
 static bool offer_element(struct vm_file *file, const struct xml_element *root)

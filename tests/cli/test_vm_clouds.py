@@ -87,6 +87,10 @@ class Harvester(VmTestCase):
                 self.items[3]["metadata"]["annotations"][ALLOCATION] = text
                 self.assertEqual(self.assert_gap(ALLOCATION, *self.listing(self.items)), {})
 
+    def test_yaml_is_refused_with_the_fix(self):
+        self.assertEqual(self.assert_gap("-o json", "--vms", "-",
+                                         stdin="apiVersion: v1\nitems:\n  cores: 2\n"), {})
+
     def test_the_vms_process_is_the_same_claim(self):
         self.root.add_process(4100, ["/usr/bin/qemu-system-x86_64", "-name", "guest=ml_gpu0",
                                      "-uuid", RFD_VM], ["/dev/vfio/12"])

@@ -18,6 +18,7 @@ class Configs(VmTestCase):
         for text, addresses in (
                 ("hostpci0: 01:00", ["01:00.0", "01:00.1"]),
                 ("hostpci15: pcie=1,host=0000:01:00.1", ["01:00.1"]),
+                ('hostpci0: host="02:00.0",romfile="a,b"', ["02:00.0"]),
                 ("hostpci3:rombar=0,7E:00.0;02:00 ", ["02:00.0", GPU]),
                 ("hostpci0: 01:00\nhostpci0: 02:00.0", ["02:00.0"]),
                 ("hostpci0: 03:00.0,mdev=nvidia-222", ["03:00.0"]),
@@ -56,6 +57,11 @@ class Configs(VmTestCase):
     def test_qm_config_through_a_pipe_goes_by_its_name(self):
         self.assertEqual(self.owners("--vms", "-", stdin="hostpci0: 02:00.0\nname: web\n"),
                          {"02:00.0": "proxmox:web"})
+
+    def test_configs_run_together_do_not_hide_each_other(self):
+        for first in ("hostpci0: 01:00\nname: a\n", "cores: 1\nname: a\n[old]\nname: a\n"):
+            self.assert_gap(r"stdin:\d: .*second VM", "--vms", "-",
+                            stdin=first + "hostpci0: 02:00\nname: b\n")
 
 
 class Mappings(VmTestCase):
