@@ -1,0 +1,22 @@
+/* A CNAPI server list, through the streaming JSON reader and the picker. */
+#include "harness.h"
+
+#include "alloc/place.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct run run;
+    struct config config = {0};
+    want_list wants = {0};
+    verdict_list verdicts = {0};
+    fuzz_open(&run);
+    VEC_PUSH(&run.arena, &config.variants,
+             (struct variant){"V100", "gpu", 0x10de, 0x1db4, NO_VALUE});
+    VEC_PUSH(&run.arena, &wants, (struct want){"V100", 1});
+    const char *path = fuzz_write(&run, "servers.json", data, size);
+    REQUIRE(place_servers(&run, path, &config, &wants, &verdicts) || run.error.cause);
+    for (size_t i = 0; i < verdicts.count; i++)
+        REQUIRE(verdicts.items[i]->reason || verdicts.items[i]->ids.count);
+    run_close(&run);
+    return 0;
+}
