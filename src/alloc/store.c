@@ -72,18 +72,7 @@ int store_lock(struct run *run)
     return fd;
 }
 
-static bool write_all(int fd, const struct buffer *text)
-{
-    for (size_t done = 0; done < text->length;) {
-        const ssize_t wrote = write(fd, text->bytes + done, text->length - done);
-        if (wrote < 0 && errno != EINTR)
-            return false;
-        done += wrote > 0 ? (size_t)wrote : 0;
-    }
-    return true;
-}
-
-static bool write_draft(struct run *run, const struct buffer *text)
+static bool write_draft(struct run *run, struct buffer *text)
 {
     /* A killed writer may have left one. */
     unlinkat(run->root_fd, DRAFT_PATH, 0);
@@ -91,7 +80,8 @@ static bool write_draft(struct run *run, const struct buffer *text)
         openat(run->root_fd, DRAFT_PATH, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, LEDGER_MODE);
     if (fd < 0)
         return fail_errno(run, DRAFT_PATH, "create");
-    if (fchmod(fd, LEDGER_MODE) != 0 || !write_all(fd, text) || fsync(fd) != 0) {
+    errno = buffer_drain(text, fd);
+    if (errno || fchmod(fd, LEDGER_MODE) != 0 || fsync(fd) != 0) {
         fail_errno(run, LEDGER_PATH, "write");
         close(fd);
         return false;

@@ -1,5 +1,4 @@
-/* Runs one command, and is the only place that prints: diagnostics first, then all of the output.
- */
+/* Runs one command, and prints its diagnostics and then its output. */
 #include "cli/cli.h"
 
 #include "cli/command.h"
@@ -8,25 +7,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Returns 0 or an errno value. */
-static int write_all(int fd, const struct buffer *buffer)
-{
-    for (size_t done = 0; done < buffer->length;) {
-        const ssize_t wrote = write(fd, buffer->bytes + done, buffer->length - done);
-        if (wrote >= 0)
-            done += (size_t)wrote;
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return errno;
-    }
-    return 0;
-}
 
 static void print_message(const char *kind, const char *text)
 {
@@ -34,7 +17,7 @@ static void print_message(const char *kind, const char *text)
     buffer_printf(&line, "pciwho: %s", kind);
     unicode_escape(&line, text, CHARSET_UTF8);
     buffer_putc(&line, '\n');
-    write_all(STDERR_FILENO, &line);
+    buffer_drain(&line, STDERR_FILENO);
     buffer_free(&line);
 }
 
@@ -46,9 +29,9 @@ static enum status print_usage_error(struct arena *arena, const struct command *
     return STATUS_USAGE;
 }
 
-static enum status print_output(struct arena *arena, const struct buffer *out, enum status status)
+static enum status print_output(struct arena *arena, struct buffer *out, enum status status)
 {
-    const int error = write_all(STDOUT_FILENO, out);
+    const int error = buffer_drain(out, STDOUT_FILENO);
     if (!error || error == EPIPE)
         return status;
     print_message("", arena_printf(arena, "cannot write to stdout: %s", strerror(error)));

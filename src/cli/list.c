@@ -2,6 +2,10 @@
 
 #include "util/text.h"
 
+#include <unistd.h>
+
+enum { PRINT_SIZE = 64 * 1024 };
+
 #define JSON_FIELDS "device,driver,id,revision,subsystem,subvendor,used_by,vendor"
 
 static const char *const format_names[] = {"tab", "json", "table", "sysinfo", "prometheus", NULL};
@@ -70,6 +74,13 @@ static enum status choose_fields(struct invocation *invocation, const struct for
     return STATUS_OK;
 }
 
+/* Keeps memory flat. After an error the text stays, and the last write reports it. */
+static void print_when_large(struct buffer *out)
+{
+    if (out->length >= PRINT_SIZE)
+        buffer_drain(out, STDOUT_FILENO);
+}
+
 static enum status run_list(struct invocation *invocation)
 {
     const struct options *options = invocation->options;
@@ -88,6 +99,9 @@ static enum status run_list(struct invocation *invocation)
     for (size_t i = 0; i < listing.fields.count; i++)
         needs |= listing.fields.items[i]->needs;
     const enum status status = load_listing(invocation, needs, &host, &listing);
+    /* Nothing can fail from here on, but sysinfo may yet warn of its size. */
+    if (!options->strict && format->write != write_sysinfo)
+        listing.drain = print_when_large;
     if (status <= STATUS_NO)
         format->write(&invocation->out, &listing);
     return status;

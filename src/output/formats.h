@@ -1,4 +1,4 @@
-/* The formats of a listing. Each appends to a buffer and does nothing else. */
+/* The formats of a listing. Each appends to a buffer. */
 #ifndef PCIWHO_OUTPUT_FORMATS_H
 #define PCIWHO_OUTPUT_FORMATS_H
 
@@ -13,6 +13,8 @@ struct listing {
     bool default_fields; /* -o did not replace them, so a table starts with its own columns */
     bool header;
     struct terminal terminal;
+    /* If set, the tab and JSON formats offer it the output so far, after each device. */
+    void (*drain)(struct buffer *out);
 };
 
 void write_tab(struct buffer *out, const struct listing *listing);

@@ -8,8 +8,14 @@ enum { KIB = 1024, CN_AGENT_BUFFER_KIB = 200, SYSINFO_WARNING_KIB = 160 };
 
 static void add_devices(struct json_rows *rows, const struct listing *listing)
 {
-    EACH_DEVICE (device, &listing->devices)
-        json_rows_add(rows, fields_json(&listing->run->arena, &listing->fields, device));
+    struct arena scratch = {0};
+    EACH_DEVICE (device, &listing->devices) {
+        json_rows_add(rows, fields_json(&scratch, &listing->fields, device));
+        arena_clear(&scratch);
+        if (listing->drain)
+            listing->drain(rows->out);
+    }
+    arena_free(&scratch);
 }
 
 void write_json(struct buffer *out, const struct listing *listing)

@@ -60,6 +60,17 @@ void arena_free(struct arena *arena)
     *arena = (struct arena){0};
 }
 
+void arena_clear(struct arena *arena)
+{
+    if (!arena->next || arena->blocks->next) {
+        arena_free(arena);
+        return;
+    }
+    memset(arena->blocks->bytes, 0, (size_t)(arena->next - arena->blocks->bytes));
+    arena->next = arena->blocks->bytes;
+    arena->left = BLOCK_SIZE;
+}
+
 char *arena_strndup(struct arena *arena, const char *text, size_t length)
 {
     return memcpy(arena_alloc(arena, length + 1), text, length);

@@ -20,6 +20,8 @@ _Noreturn void out_of_memory(void);
 /* Returns zeroed memory. */
 void *arena_alloc(struct arena *arena, size_t size);
 void arena_free(struct arena *arena);
+/* Ends all that was allocated, as arena_free does, but is cheap enough for every turn of a loop. */
+void arena_clear(struct arena *arena);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);
 /* Returns NULL for NULL. */
 char *arena_strdup(struct arena *arena, const char *text);

@@ -1,8 +1,11 @@
 #include "util/buffer.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 bool buffer_try_reserve(struct buffer *buffer, size_t extra)
 {
@@ -75,6 +78,31 @@ void buffer_truncate(struct buffer *buffer, size_t length)
         buffer->length = length;
         buffer->bytes[length] = '\0';
     }
+}
+
+void buffer_drop_front(struct buffer *buffer, size_t length)
+{
+    if (length) {
+        memmove(buffer->bytes, buffer->bytes + length, buffer->length - length);
+        buffer_truncate(buffer, buffer->length - length);
+    }
+}
+
+int buffer_drain(struct buffer *buffer, int fd)
+{
+    size_t done = 0;
+    int error = 0;
+    while (!error && done < buffer->length) {
+        const ssize_t wrote = write(fd, buffer->bytes + done, buffer->length - done);
+        if (wrote >= 0)
+            done += (size_t)wrote;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            error = errno;
+    }
+    buffer_drop_front(buffer, done);
+    return error;
 }
 
 char *buffer_finish(struct buffer *buffer, struct arena *arena)

@@ -1,4 +1,4 @@
-/* Text that grows at its end. All output is built in one, so that a failure prints none of it. */
+/* Text that grows at its end. Output is built in one, so that a failure prints none of it. */
 #ifndef PCIWHO_UTIL_BUFFER_H
 #define PCIWHO_UTIL_BUFFER_H
 
@@ -22,6 +22,9 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* Appends TEXT, after SEPARATOR unless the buffer is empty. */
 void buffer_join(struct buffer *buffer, const char *separator, const char *text);
 void buffer_truncate(struct buffer *buffer, size_t length);
+void buffer_drop_front(struct buffer *buffer, size_t length);
+/* Writes the text to FD, and drops what was written. Returns 0 or an errno value. */
+int buffer_drain(struct buffer *buffer, int fd);
 /* Moves the text into ARENA and frees the buffer. */
 char *buffer_finish(struct buffer *buffer, struct arena *arena);
 void buffer_free(struct buffer *buffer);

@@ -17,8 +17,7 @@ static void drop_consumed(struct json_stream *stream)
 {
     struct buffer *text = &stream->input->text;
     stream->input->first_line += text_count_lines(text->bytes, stream->at);
-    memmove(text->bytes, text->bytes + stream->at, text->length - stream->at);
-    buffer_truncate(text, text->length - stream->at);
+    buffer_drop_front(text, stream->at);
     stream->at = 0;
 }
 
