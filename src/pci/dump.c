@@ -21,11 +21,16 @@ struct dump {
     struct config_space config;
 };
 
-/* Takes off an indent, and the marks that mail and chat put before quoted lines. */
+/* Takes off an indent, terminal colours, and the marks that mail and chat put before quoted lines.
+ */
 static char *clean_line(char *line)
 {
     char *out = line;
     for (const char *at = line; *at; at++) {
+        if (text_after(at, "\033[") && at[2 + strspn(at + 2, DIGITS ";?")]) {
+            at += 2 + strspn(at + 2, DIGITS ";?");
+            continue;
+        }
         const bool no_break_space = text_after(at, "\xc2\xa0");
         at += no_break_space;
         *out++ = (char)(no_break_space ? ' ' : *at);

@@ -48,12 +48,23 @@ static const struct {
     {recognise_anything, dump_read},
 };
 
+/* Spaces stand in for the fences, so that line numbers stay true. */
+static void blank_code_fences(char *text)
+{
+    for (char *line = text; *line; line += strcspn(line, "\n")) {
+        line += strspn(line, BLANKS);
+        if (text_after(line, "```"))
+            memset(line, ' ', strcspn(line, "\n"));
+    }
+}
+
 bool from_file_parse(struct input *input, struct host *host)
 {
     struct run *run = input->run;
     size_t format = 0;
     if (input->problem.cause || !input_require_text(input))
         return run_fail_with(run, &input->problem);
+    blank_code_fences(input->text.bytes);
     while (!formats[format].recognise(input->text.bytes))
         format++;
     if (!formats[format].read(input, host))

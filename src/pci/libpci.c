@@ -9,9 +9,10 @@ static struct {
     char message[256];
 } guard;
 
-static _Noreturn void on_error(char *format, ...) PRINTF_LIKE(1, 2);
+/* To clang, only the attribute makes it the type that libpci asks for. */
+static void on_error(char *format, ...) PRINTF_LIKE(1, 2) __attribute__((noreturn));
 
-static _Noreturn void on_error(char *format, ...)
+static void on_error(char *format, ...)
 {
     /* Outside a guard the calls are ones that only an allocation can fail. */
     if (!guard.landing)
