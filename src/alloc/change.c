@@ -1,7 +1,6 @@
 #include "alloc/change.h"
 
 #include "alloc/store.h"
-#include "model/id.h"
 #include "util/text.h"
 
 #include <inttypes.h>
@@ -52,19 +51,6 @@ bool change_require_owners(struct change *change)
     return host->owners_read && !host->gaps.count;
 }
 
-/* An id holds the card's subsystem, so another card in the same slot usually has another id. */
-static struct device *find_position(struct arena *arena, const struct host *host, const char *id)
-{
-    const char *position = id_position(arena, id);
-    struct arena scratch = {0};
-    struct device *found = NULL;
-    EACH_DEVICE (device, &host->devices)
-        if (!found && text_is(id_position(&scratch, device->id), position))
-            found = device;
-    arena_free(&scratch);
-    return found;
-}
-
 struct device *reserved_card(struct arena *arena, const struct host *host,
                              const struct reservation *reservation, const char **why)
 {
@@ -72,7 +58,7 @@ struct device *reserved_card(struct arena *arena, const struct host *host,
     if (device && device->identity.vendor == reservation->vendor &&
         device->identity.device == reservation->device)
         return device;
-    const struct device *other = device ? device : find_position(arena, host, reservation->id);
+    const struct device *other = device ? device : host_find_position(arena, host, reservation->id);
     if (!other)
         *why = arena_printf(arena, "%s is not on this host", reservation->id);
     else if (other->identity.vendor == NO_VALUE || other->identity.device == NO_VALUE)

@@ -33,6 +33,9 @@ static const char *why_not(struct change *change, const struct order *order,
     /* A snapshot carries reservations of its own, so its states may not show this ledger. */
     if (entry && !held)
         return arena_printf(arena, "%s is in the ledger already", label);
+    if (!entry && device->reservation)
+        return arena_printf(arena, "%s is in the place of %s; release that and `clean --force` it",
+                            label, device->reservation->id);
     if (!can_be_recorded(arena, device))
         return arena_printf(arena, "%s has no reliable id to record it by", label);
     if (to_bind && device->disk_in_use)
@@ -46,34 +49,12 @@ static const char *why_not(struct change *change, const struct order *order,
     return NULL;
 }
 
-/* The entries whose id is gone, by their position. */
-static struct map find_orphans(struct change *change)
-{
-    struct arena *arena = &change->run->arena;
-    struct map orphans = {0};
-    for (size_t i = 0; i < change->ledger.entries.count; i++) {
-        struct ledger_entry *entry = change->ledger.entries.items[i];
-        if (!host_find_id(&change->host, entry->reservation.id))
-            map_put(arena, &orphans, id_position(arena, entry->reservation.id), entry);
-    }
-    return orphans;
-}
-
 static void check_order(struct change *change, const struct order *order)
 {
-    struct arena *arena = &change->run->arena;
-    const struct map orphans = find_orphans(change);
     EACH_DEVICE (device, &order->devices) {
         const char *why = why_not(change, order, device);
-        /* New firmware can change a card's id, so this may be the same card and not yet clean. */
-        const struct ledger_entry *orphan = map_get(&orphans, id_position(arena, device->id));
         if (why)
             change_refuse(change, "%s", why);
-        else if (orphan)
-            change_refuse(change,
-                          "%s is in the place of %s, which is still in the ledger; release that "
-                          "and `clean --force` it",
-                          device_label(arena, device), orphan->reservation.id);
     }
 }
 

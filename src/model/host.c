@@ -126,6 +126,20 @@ struct device *host_find_id(const struct host *host, const char *id)
     return map_get(&host->by_id, id);
 }
 
+struct device *host_find_position(struct arena *arena, const struct host *host, const char *id)
+{
+    const char *position = id_position(arena, id);
+    struct arena scratch = {0};
+    struct device *found = NULL;
+    EACH_DEVICE (device, &host->devices) {
+        if (!found && strcmp(id_position(&scratch, device->id), position) == 0)
+            found = device;
+        arena_clear(&scratch);
+    }
+    arena_free(&scratch);
+    return found;
+}
+
 static device_list find_between(const struct host *host, struct address first, struct address last)
 {
     struct device **devices = host->by_address.items;

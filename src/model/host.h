@@ -68,6 +68,8 @@ void host_link_details(struct arena *arena, struct host *host);
 void host_apply_variants(struct host *host);
 
 struct device *host_find_id(const struct host *host, const char *id);
+/* The device that sits where ID says, whatever its name. It scans, so it is for ids that miss. */
+struct device *host_find_position(struct arena *arena, const struct host *host, const char *id);
 struct device *host_find_address(const struct host *host, struct address address);
 /* The functions that match PATTERN, as a view into the host that must not grow. */
 device_list host_find_pattern(const struct host *host, struct address pattern);

@@ -141,23 +141,21 @@ static void join_assignments(struct run *run, struct host *host, struct resolver
     }
 }
 
-static void join_reservation(struct arena *arena, struct resolver *resolver,
+/* New firmware can change a card's id, so whatever sits in a reserved place stays reserved. */
+static void join_reservation(struct arena *arena, const struct host *host,
                              const struct reservation *reservation)
 {
-    const struct resolution found =
-        resolve_target(resolver, (struct target){TARGET_ID, reservation->id});
-    for (size_t i = 0; i < found.matches.count; i++) {
-        struct device *device = found.matches.items[i].device;
-        if (!device->reservation || text_is(device->id, reservation->id))
-            device->reservation = reservation;
-        if (reservation->vm)
-            VEC_PUSH(arena, &device->claims,
-                     (struct claim){.used_by = reservation->vm,
-                                    .source = "ledger",
-                                    .file = "/" LEDGER_PATH,
-                                    .status = CLAIM_RESERVED,
-                                    .provisional = true});
-    }
+    struct device *named = host_find_id(host, reservation->id);
+    struct device *device = named ? named : host_find_position(arena, host, reservation->id);
+    if (device && (named || !device->reservation))
+        device->reservation = reservation;
+    if (device && reservation->vm)
+        VEC_PUSH(arena, &device->claims,
+                 (struct claim){.used_by = reservation->vm,
+                                .source = "ledger",
+                                .file = "/" LEDGER_PATH,
+                                .status = CLAIM_RESERVED,
+                                .provisional = true});
 }
 
 void vm_join(struct run *run, struct host *host)
@@ -173,7 +171,7 @@ void vm_join(struct run *run, struct host *host)
     sort_assignments(host);
     join_assignments(run, host, &resolver);
     for (size_t i = 0; i < host->reservations.count; i++)
-        join_reservation(&run->arena, &resolver, &host->reservations.items[i]);
+        join_reservation(&run->arena, host, &host->reservations.items[i]);
     EACH_DEVICE (device, &host->devices)
         merge_claims(device);
     gaps_apply(run, host);

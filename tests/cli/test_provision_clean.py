@@ -205,8 +205,11 @@ class Restore(ProvisioningTest):
 
     def test_a_card_with_a_new_id_in_a_reserved_place_goes_to_no_other_vm(self):
         self.reboot("10de:1db4:10de:9999:a1:030200")
+        self.assertEqual(self.sim("-o", "state", "03:00.0").lines, ["provisioning"])
         self.reserve("03:00.0", owner=OTHER_VM, status=1)
+        self.reserve("03:00.0", owner=VM, status=1)
         self.sim("release", "--vm", VM)
+        self.assertEqual(self.sim("-o", "state", "03:00.0").lines, ["dirty"])
         self.reserve("03:00.0", owner=OTHER_VM, status=1)
         self.assertIn("has changed", self.sim("clean", self.gpu_id, status=1).stderr)
         self.sim("clean", self.gpu_id, "--force")
