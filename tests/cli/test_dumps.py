@@ -80,6 +80,12 @@ class Reading(DumpTest):
             with self.subTest(name):
                 self.assertEqual(self.read(content).stdout, expected)
 
+    def test_what_a_ticket_has_around_it_is_passed_over(self):
+        headings = [each.splitlines()[0] for each in CLEAN.strip().split("\n\n")]
+        coloured = CLEAN.replace("\n00:", "\n\033[1;32m00\033[0m:")
+        for text in ("\n".join(headings) + "\n" + CLEAN, "10: reboot\n" + CLEAN, coloured):
+            self.assertEqual(self.read(text, "--strict").rows, self.read(CLEAN).rows)
+
     def test_a_function_with_no_bridge_above_it_starts_a_root(self):
         self.assertEqual(self.read(self.block("7e:00.0"), "-o", "id").lines,
                          ["/devices/pci@7e,0/pci10de,1214@0"])

@@ -45,6 +45,7 @@ class SmartOs(TestCase):
         forms = {
             **saved_forms(PRTCONF),
             "prompts": f"[root@node1 ~]# prtconf -vD\n{PRTCONF}[root@node1 ~]# ",
+            "indented below a prompt": "# prtconf -vD\n" + PRTCONF.replace("\n", "\n  "),
             "with -d": PRTCONF.replace(
                 "pci10de,1214", "pci10de,1214 (pciex10de,1db4) [NVIDIA, Inc. GV100 [Tesla V100]]"),
         }

@@ -48,6 +48,26 @@ class Sysinfo(TestCase):
             with self.subTest(name):
                 self.assertEqual(self.pciwho("--from", "-", stdin=content).stdout, expected)
 
+    def test_a_code_fence_around_it_is_passed_over(self):
+        fenced = f"```json\n{SYSINFO.read_text(encoding='utf-8')}```\n"
+        self.assertEqual(self.pciwho("--from", "-", stdin=fenced).stdout,
+                         self.pciwho("--from", SYSINFO).stdout)
+
+    def test_a_filter_on_what_it_does_not_carry_warns(self):
+        for option, value in {"--class": "gpu", "-s": "7f:"}.items():
+            result = self.pciwho("--from", SYSINFO, option, value)
+            self.assertEqual(result.stdout, "")
+            self.assertIn(f"{option} matches nothing", result.stderr)
+
+    def test_a_listing_that_is_printed_in_pieces_is_whole(self):
+        devices = [{"device": "1db4", "driver": "-", "id": f"/devices/pci@0,0/display@{unit:x}",
+                    "revision": "a1", "subsystem": "1214", "subvendor": "10de", "vendor": "10de"}
+                   for unit in range(3000)]
+        path = self.temp_file({"PCI Devices": devices})
+        self.assertEqual(self.pciwho("--from", path, "-j").json, {"PCI Devices": devices})
+        self.assertEqual([row[5] for row in self.pciwho("--from", path).rows],
+                         [device["id"] for device in devices])
+
     def test_a_bad_entry_names_the_file_and_the_line(self):
         for changes in ({"vendor": "nvidia"}, {"id": None}, {"id": RFD_ID}, {"used_by": 7}):
             with self.subTest(changes):
