@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* A shell prompt such as "[root@host ~]#" starts with a bracket too. */
-static bool recognise_json(const char *text)
+static bool recognize_json(const char *text)
 {
     size_t at = json_skip_blanks(text, 0);
     if (text[at] != '[')
@@ -33,19 +33,19 @@ static bool read_json(struct input *input, struct host *host)
     return read;
 }
 
-static bool recognise_anything(const char *text)
+static bool recognize_anything(const char *text)
 {
     return text != NULL;
 }
 
 /* A dump comes last: it can start with any prompt or chatter, and its error covers the rest. */
 static const struct {
-    bool (*recognise)(const char *text);
+    bool (*recognize)(const char *text);
     bool (*read)(struct input *input, struct host *host);
 } formats[] = {
-    {recognise_json, read_json},
-    {prtconf_recognise, prtconf_read},
-    {recognise_anything, dump_read},
+    {recognize_json, read_json},
+    {prtconf_recognize, prtconf_read},
+    {recognize_anything, dump_read},
 };
 
 /* Spaces stand in for the fences, so that line numbers stay true. */
@@ -65,7 +65,7 @@ bool from_file_parse(struct input *input, struct host *host)
     if (input->problem.cause || !input_require_text(input))
         return run_fail_with(run, &input->problem);
     blank_code_fences(input->text.bytes);
-    while (!formats[format].recognise(input->text.bytes))
+    while (!formats[format].recognize(input->text.bytes))
         format++;
     if (!formats[format].read(input, host))
         return input->problem.cause && run_fail_with(run, &input->problem);

@@ -42,7 +42,7 @@ struct parser {
     uint32_t line;
 };
 
-bool prtconf_recognise(const char *text)
+bool prtconf_recognize(const char *text)
 {
     return strstr(text, "(driver name: ") || strstr(text, "System Configuration:") ||
            strstr(text, "Hardware properties:");

@@ -5,7 +5,7 @@
 #include "model/host.h"
 #include "util/input.h"
 
-bool prtconf_recognise(const char *text);
+bool prtconf_recognize(const char *text);
 bool prtconf_read(struct input *input, struct host *host);
 /* Runs prtconf on this host. */
 bool prtconf_read_live(struct run *run, struct host *host);
