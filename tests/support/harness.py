@@ -31,6 +31,7 @@ ENVIRONMENT = {
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
 }
+WITH_PCIWHO = {"PATH": f"{BUILD}:{ENVIRONMENT['PATH']}"}
 
 
 @dataclass
