@@ -2,10 +2,9 @@
 
 import shutil
 
-from support.harness import BUILD, CHECKOUT, ENVIRONMENT, TestCase
+from support.harness import CHECKOUT, TestCase
 
 RECIPES = CHECKOUT / "src/share/pipelines"
-WITH_PCIWHO = {"PATH": f"{BUILD}:{ENVIRONMENT['PATH']}"}
 
 
 class PipelineTest(TestCase):

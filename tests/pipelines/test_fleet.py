@@ -3,8 +3,8 @@
 import json
 import shutil
 
-from pipeline import RECIPES, WITH_PCIWHO, PipelineTest
-from support.harness import ENVIRONMENT, PROGRAM, RFD_ID, RFD_VM, fixture, run
+from pipeline import RECIPES, PipelineTest
+from support.harness import ENVIRONMENT, PROGRAM, RFD_ID, RFD_VM, WITH_PCIWHO, fixture, run
 
 PREFIX = "feature.node.kubernetes.io/pciwho-"
 
