@@ -11,7 +11,7 @@ UNIT_PROGRAM := $(BUILD)/tests/unit/unit
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard tests/unit/*.c)))
 
 .PHONY: fixtures test-programs check check-unit check-cli check-sanitize check-corpus \
-    check-libvirt sanitize
+    check-libvirt sanitize update-golden
 
 check: check-unit check-cli ## run the unit and command-line tests
 
@@ -20,6 +20,9 @@ check-unit: $(UNIT_PROGRAM)
 
 check-cli: test-programs
 	@$(RUN_TESTS) tests/cli
+
+update-golden: test-programs ## rewrite tests/cli/golden/ with what the commands print now
+	@PCIWHO_UPDATE_GOLDEN=1 $(RUN_TESTS) tests/cli/test_golden.py
 
 check-corpus: test-programs ## compare with captures of real machines in CORPUS
 	@$(RUN_TESTS) tests/corpus
