@@ -58,10 +58,10 @@ class Manual(HelpTest):
 
     def test_formats(self):
         self.assertCountEqual(self.tags("FORMATS"), self.formats("list"))
-        described = re.findall(r"[\w-]+", "".join(
-            map(self.section, ("COMMANDS", "OPTIONS", "FORMATS"))))
+        pages = [CHECKOUT / "man" / page for page in ("pciwho.1", "pciwho-provision.7")]
+        described = re.findall(r"[\w-]+", "".join(page.read_text("utf-8") for page in pages))
         for command in self.commands():
-            self.assertLessEqual(set(self.formats(command)), set(described), command)
+            self.assertEqual(set(self.formats(command)) - set(described), set(), command)
 
     def test_states(self):
         self.assertEqual(self.tags("STATES", "pciwho.7"), self.states())
