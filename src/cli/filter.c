@@ -61,11 +61,16 @@ static bool matches_ids(const struct term *term, const struct device *device)
     if (!allows(pattern->vendor, device->identity.vendor) ||
         !allows(pattern->device, device->identity.device))
         return false;
-    if (class_code == NO_VALUE)
-        return pattern->device_class < 0 && pattern->prog_if < 0;
-    return allows(pattern->prog_if, class_code & 0xff) &&
-           (pattern->device_class < 0 ||
-            !((uint32_t)(pattern->device_class ^ (class_code >> 8)) & pattern->device_class_mask));
+#if LIBPCI_HAS_3_8_FIELDS
+    const uint32_t mask = pattern->device_class_mask;
+    if (!allows(pattern->prog_if, class_code == NO_VALUE ? NO_VALUE : class_code & 0xff))
+        return false;
+#else
+    const uint32_t mask = UINT16_MAX;
+#endif
+    return pattern->device_class < 0 ||
+           (class_code != NO_VALUE &&
+            !((uint32_t)(pattern->device_class ^ (class_code >> 8)) & mask));
 }
 
 static const char *parse_class(struct arena *arena, struct term *term)

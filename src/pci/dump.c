@@ -138,9 +138,8 @@ static void read_note(struct dump *dump, const char *line)
         return;
     if (text_after_any_case(line, "Kernel driver in use:"))
         device_set_driver(device, arena_strdup(arena, value));
-    else if (text_after_any_case(line, "Physical Slot:") && !device->location)
-        device->location = arena_strdup(arena, value);
-    else if (text_after_any_case(line, "DeviceName:"))
+    else if (text_after_any_case(line, "DeviceName:") ||
+             (text_after_any_case(line, "Physical Slot:") && !device->location))
         device->location = arena_strdup(arena, value);
     else if (text_after_any_case(line, "NUMA node:"))
         device->numa_node = text_decimal(value);

@@ -7,6 +7,9 @@
 #include <pci/pci.h>
 #include <stdbool.h>
 
+/* Before 3.8, which Ubuntu 22.04 predates, libpci has no subsystem, driver or class wildcards. */
+#define LIBPCI_HAS_3_8_FIELDS (PCI_LIB_VERSION >= 0x030800)
+
 /* A session that touches no hardware: for names, filters and config space held in memory. */
 struct pci_access *libpci_open_offline(void);
 /* An access that is quiet, guarded and not yet initialised. */

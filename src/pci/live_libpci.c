@@ -37,10 +37,14 @@ static void read_identity(struct run *run, struct pci_dev *dev, struct device *d
         arena_printf(&run->arena, SYSFS_DEVICES "/%s", address_format(device->address).text);
     if (!file_exists(run, folder, "subsystem_device") || !file_exists(run, folder, "revision"))
         return;
+#if LIBPCI_HAS_3_8_FIELDS
     pci_fill_info(dev, PCI_FILL_IDENT | PCI_FILL_CLASS | PCI_FILL_CLASS_EXT | PCI_FILL_SUBSYS);
     device->identity =
         (struct identity){dev->vendor_id, dev->device_id, dev->subsys_vendor_id,
                           dev->subsys_id, dev->rev_id,    dev->device_class << 8 | dev->prog_if};
+#else
+    (void)dev;
+#endif
 }
 
 static void read_config(const struct scan *scan, struct pci_dev *dev,
@@ -56,9 +60,11 @@ static void read_config(const struct scan *scan, struct pci_dev *dev,
         memset(config.bytes, 0xff, sizeof config.bytes);
     }
     function->facts = config_space_decode(scan->reader, &scan->run->arena, &config);
+#if LIBPCI_HAS_3_8_FIELDS
     pci_fill_info(dev, PCI_FILL_DRIVER);
     device_set_driver(function->device, arena_strdup(&scan->run->arena, pci_get_string_property(
                                                                             dev, PCI_FILL_DRIVER)));
+#endif
 }
 
 static void enumerate(void *data)

@@ -1,5 +1,5 @@
 /* For d_type, which saves a stat for each of the many files in a sysfs folder. */
-#define _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE /* NOLINT: libc reserves the name for programs to define */
 
 #include "util/files.h"
 
