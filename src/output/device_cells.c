@@ -14,13 +14,29 @@ static const char *bracketed(struct arena *arena, const char *name)
                : NULL;
 }
 
+/* "Intel" for Intel Corporation, and "Red Hat" for Red Hat, Inc. */
+static const char *short_vendor(struct arena *arena, const char *name)
+{
+    static const char *const fillers[] = {"Co",   "Inc", "Ltd", "Tech", "Elec",
+                                          "Semi", "Sys", "/",   "("};
+    const char *known_as = bracketed(arena, name);
+    const size_t first = strcspn(name, " ,");
+    const char *second = text_after(name + first, " ");
+    for (size_t i = 0; i < COUNT_OF(fillers); i++)
+        if (text_after_any_case(second, fillers[i]))
+            second = NULL;
+    return known_as
+               ? known_as
+               : arena_strndup(arena, name, second ? first + 1 + strcspn(second, " ,") : first);
+}
+
 static struct cell name_cell(struct arena *arena, const struct device *device)
 {
     const struct identity *identity = &device->identity;
     const enum style style = device_is_bridge(device) ? STYLE_DIM : STYLE_PLAIN;
-    const char *vendor = device->vendor_name ? bracketed(arena, device->vendor_name) : "";
-    if (!vendor)
-        vendor = arena_strndup(arena, device->vendor_name, strcspn(device->vendor_name, " ,"));
+    const char *vendor = device->vendor_name ? short_vendor(arena, device->vendor_name) : "";
+    if (text_after_any_case(device->device_name, vendor))
+        vendor = "";
     const char *prefix =
         arena_printf(arena, "%s%s%s", device->fake ? "fake " : "", vendor, *vendor ? " " : "");
     if (device->device_name) {
