@@ -244,7 +244,8 @@ static void finish(struct vm_scan *scan)
     struct harvester *harvester = scan->harvester;
     if (!harvester)
         return;
-    if (harvester->devices_file && !harvester->node_has_devices && !harvester->node.certain) {
+    /* Every node has PCIDevices, so none means a wrong name, also one from --node. */
+    if (harvester->devices_file && !harvester->node_has_devices) {
         const char *cause = arena_printf(
             scan->arena, "no PCIDevice is on the node \"%s\"; name this node with --node",
             harvester->node.name);

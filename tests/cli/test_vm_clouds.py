@@ -81,6 +81,17 @@ class Harvester(VmTestCase):
         self.root.set("proc/sys/kernel/hostname", "laptop")
         self.assertEqual(self.assert_gap('"laptop".*--node', *self.listing(self.items)), {})
 
+    def test_a_mistyped_node_is_a_gap(self):
+        self.assertEqual(self.assert_gap('"ndoe1"', "--node", "ndoe1", *self.listing(self.items)), {})
+
+    def test_a_vgpu_device_stands_for_its_vf(self):
+        vgpu = {"kind": "VGPUDevice", "metadata": {"name": "node1-00007e000"},
+                "spec": {"address": "0000:7e:00.0", "nodeName": "node1"}}
+        vm = {"kind": "VirtualMachine", "metadata": {
+            "name": "vdi", "namespace": "ml",
+            "annotations": {ALLOCATION: '{"gpus": {"nvidia.com/A2-4Q": ["node1-00007e000"]}}'}}}
+        self.assertEqual(self.owners(*self.listing([vgpu, vm])), {GPU: "kubevirt:ml/vdi"})
+
     def test_a_broken_annotation_is_a_gap(self):
         for text in ('{"hostdevices": {', '{"gpus": {"a": "node1-00007e000"}}', "[]"):
             with self.subTest(text):

@@ -70,6 +70,12 @@ class Domains(VmTestCase):
                                        "<address bus='0x20'/></source></mirror></disk>"))
         self.assertEqual(self.owners(), {"20:00.0": RFD_VM})
 
+    def test_a_data_store_counts(self):
+        self.root.write(CONFIG, domain(
+            "<disk type='file'><source file='/a.qcow2'><dataStore type='nvme'><source type='pci'>"
+            "<address bus='0x20'/></source></dataStore></source></disk>"))
+        self.assertEqual(self.owners(), {"20:00.0": RFD_VM})
+
     def test_what_only_looks_like_a_device(self):
         self.root.write(CONFIG, domain(
             f"<!-- {hostdev(1)} -->" + hostdev(2).replace("pci", "usb"),
