@@ -82,7 +82,8 @@ class Harvester(VmTestCase):
         self.assertEqual(self.assert_gap('"laptop".*--node', *self.listing(self.items)), {})
 
     def test_a_mistyped_node_is_a_gap(self):
-        self.assertEqual(self.assert_gap('"ndoe1"', "--node", "ndoe1", *self.listing(self.items)), {})
+        listing = self.listing(self.items)
+        self.assertEqual(self.assert_gap('"ndoe1"', "--node", "ndoe1", *listing), {})
 
     def test_a_vgpu_device_stands_for_its_vf(self):
         vgpu = {"kind": "VGPUDevice", "metadata": {"name": "node1-00007e000"},
