@@ -70,7 +70,7 @@ struct pci_access *libpci_open_offline(void)
 {
     struct pci_access *access = libpci_new(PCI_ACCESS_DUMP);
     libpci_set(access, "dump.name", "/dev/null");
-    /* Without /dev/null the dump is just as empty, and the session works all the same. */
+    /* Without /dev/null the dump is just as empty, and the access works all the same. */
     libpci_guard(initialise, access);
     return access;
 }

@@ -1,4 +1,4 @@
-/* libpci sessions. Its error callback must not return, so every call goes through a guard. */
+/* Opens libpci. Its error callback must not return, so every call goes through a guard. */
 #ifndef PCIWHO_PCI_LIBPCI_H
 #define PCIWHO_PCI_LIBPCI_H
 
@@ -10,7 +10,7 @@
 /* Before 3.8, which Ubuntu 22.04 predates, libpci has no subsystem, driver or class wildcards. */
 #define LIBPCI_HAS_3_8_FIELDS (PCI_LIB_VERSION >= 0x030800)
 
-/* A session that touches no hardware: for names, filters and config space held in memory. */
+/* An access that touches no hardware: for names, filters and config space held in memory. */
 struct pci_access *libpci_open_offline(void);
 /* An access that is quiet, guarded and not yet initialised. */
 struct pci_access *libpci_new(unsigned int method);

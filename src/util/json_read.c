@@ -27,7 +27,8 @@ size_t json_skip_blanks(const char *text, size_t at)
     }
 }
 
-size_t json_skip_string(const char *text, size_t at)
+/* The offset just after the string that starts at AT, or of the text's end. */
+static size_t skip_string(const char *text, size_t at)
 {
     const char quote = text[at++];
     for (; text[at] && text[at] != quote; at++)
@@ -47,7 +48,8 @@ static bool check_object_count(struct input *input)
            input_fail(input, input->first_line, "too many JSON objects for its size");
 }
 
-bool json_read_value(struct json_document *document)
+/* Parses the value at document->end, and leaves what follows it. */
+static bool read_value(struct json_document *document)
 {
     struct input *input = document->input;
     json_close(document);
@@ -85,13 +87,13 @@ static bool at_end(const struct json_document *document)
 
 bool json_read_next(struct json_document *document)
 {
-    return (!document->end || !at_end(document)) && json_read_value(document);
+    return (!document->end || !at_end(document)) && read_value(document);
 }
 
 bool json_read_only(struct json_document *document)
 {
     struct input *input = document->input;
-    if (!input_require_text(input) || !json_read_value(document))
+    if (!input_require_text(input) || !read_value(document))
         return false;
     return at_end(document) ||
            input_fail(input, line_at(input, json_skip_blanks(input->text.bytes, document->end)),
@@ -116,7 +118,7 @@ static bool locate(struct arena *arena, const char *text, size_t *at, const json
         return true;
     const char opener = text[*at];
     if (opener != '{' && opener != '[') {
-        *at = opener == '"' || opener == '\'' ? json_skip_string(text, *at)
+        *at = opener == '"' || opener == '\'' ? skip_string(text, *at)
                                               : *at + strcspn(text + *at, ",]}");
         return false;
     }
@@ -127,7 +129,7 @@ static bool locate(struct arena *arena, const char *text, size_t *at, const json
         const json_object *child = json_item(value, index);
         if (opener == '{') {
             const size_t key = *at + 1;
-            *at = json_skip_string(text, *at);
+            *at = skip_string(text, *at);
             child =
                 json_member(value, arena_strndup(arena, text + key, *at > key ? *at - key - 1 : 0));
             *at = json_skip_blanks(text, *at);

@@ -18,14 +18,10 @@ struct json_document {
 bool json_read_next(struct json_document *document);
 /* Parses the input's only value. */
 bool json_read_only(struct json_document *document);
-/* Parses the value at document->end, and leaves what follows it. */
-bool json_read_value(struct json_document *document);
 void json_close(struct json_document *document);
 
 /* The offset of the first byte at or after AT that is neither white space nor comment. */
 size_t json_skip_blanks(const char *text, size_t at);
-/* The offset just after the string that starts at AT, or of the text's end. */
-size_t json_skip_string(const char *text, size_t at);
 
 /* Fails the input on the line where the value AT starts. Returns false. */
 bool json_fail(struct json_document *document, const json_object *at, const char *format, ...)
