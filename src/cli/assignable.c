@@ -5,7 +5,7 @@
 static enum status run_assignable(struct invocation *invocation)
 {
     struct host host = {0};
-    if (!load_host(invocation->run, invocation->options, NEED_STATE, &host))
+    if (!load_host(invocation->run, invocation->options, NEED_STATE | NEED_CONFIG, &host))
         return STATUS_FAILED;
     struct json_rows rows = json_document_begin(&invocation->out, "assignable_devices");
     EACH_DEVICE (device, &host.devices) {

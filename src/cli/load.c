@@ -48,12 +48,35 @@ static void adopt_config(struct host *host, struct config config, bool named)
     host->config = config;
 }
 
-static bool read_devices(struct run *run, const struct options *options, struct host *host)
+/* A listing is true without variants. Choosing and cleaning devices without the config is not. */
+static bool read_config(struct run *run, const struct options *options, uint32_t needs,
+                        struct config *config, struct problem *skipped)
 {
-    struct config config = {0};
-    if ((!options->from || options->root || options->config) &&
-        !config_load(run, options->config, &config))
+    if ((options->from && !options->root && !options->config) ||
+        config_load(run, options->config, config))
+        return true;
+    if (options->config || !run->error.denied || needs & NEED_CONFIG)
         return false;
+    *skipped = run->error;
+    run->error = (struct problem){0};
+    return true;
+}
+
+/* The user is told to run as root just once. */
+static void warn_of_skipped_config(struct run *run, const struct host *host,
+                                   const struct problem *skipped)
+{
+    for (size_t i = 0; i < host->gaps.count; i++)
+        if (host->gaps.items[i].problem.denied)
+            return;
+    if (skipped->cause)
+        run_warn(run, skipped->file, 0, "%s; run as root to see variants and fake devices",
+                 skipped->cause);
+}
+
+static bool read_devices(struct run *run, const struct options *options, struct config config,
+                         struct host *host)
+{
     if (options->from) {
         if (!from_file_read(run, options->from, host))
             return false;
@@ -98,7 +121,10 @@ static bool read_owners(struct run *run, const struct options *options, struct h
 
 bool load_host(struct run *run, const struct options *options, uint32_t needs, struct host *host)
 {
-    if (!read_devices(run, options, host))
+    struct config config = {0};
+    struct problem skipped = {0};
+    if (!read_config(run, options, needs, &config, &skipped) ||
+        !read_devices(run, options, config, host))
         return false;
     host_apply_variants(host);
     if (host->from_sysfs)
@@ -112,6 +138,7 @@ bool load_host(struct run *run, const struct options *options, uint32_t needs, s
     /* A --vms that cannot be opened is an error even when no field shows owners. */
     if ((needs & NEED_OWNERS || options->vms.count) && !read_owners(run, options, host))
         return false;
+    warn_of_skipped_config(run, host, &skipped);
     if ((needs & NEED_STATE) == NEED_STATE)
         host_decide_states(&run->arena, host, NULL);
     return true;

@@ -38,7 +38,7 @@ static enum status run_pick(struct invocation *invocation)
     enum status status = read_request(invocation, true, &wants);
     if (status != STATUS_OK)
         return status;
-    if (!load_host(invocation->run, options, PICK_NEEDS, &host))
+    if (!load_host(invocation->run, options, PICK_NEEDS | NEED_CONFIG, &host))
         return STATUS_FAILED;
     status = options->operands.count ? pick_named(invocation, &host, &devices)
                                      : pick_wanted(invocation, &host, &wants, &devices);

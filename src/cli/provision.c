@@ -81,7 +81,7 @@ enum status begin_change(struct invocation *invocation, uint32_t needs, struct c
                  problem.cause);
         return STATUS_FAILED;
     }
-    if (!load_host(run, options, needs, &change->host))
+    if (!load_host(run, options, needs | NEED_CONFIG, &change->host))
         return STATUS_FAILED;
     change->live = !options->from && change->host.kind == HOST_LINUX && change->host.from_sysfs;
     return change_check_strict(change) ? STATUS_OK : STATUS_FAILED;

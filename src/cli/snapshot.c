@@ -5,7 +5,7 @@
 static enum status run_snapshot(struct invocation *invocation)
 {
     struct host host = {0};
-    if (!load_host(invocation->run, invocation->options, NEED_EVERYTHING, &host))
+    if (!load_host(invocation->run, invocation->options, NEED_EVERY_FACT, &host))
         return STATUS_FAILED;
     write_snapshot(&invocation->out, &invocation->run->arena, &host);
     return STATUS_OK;

@@ -32,7 +32,8 @@ enum need {
     NEED_NAMES = 1 << 11,
     NEED_VFIO_CDEV = 1 << 12,
     NEED_STATE = NEED_OWNERS | NEED_GROUP | NEED_SRIOV | NEED_HOST_USE | NEED_MDEVS,
-    NEED_EVERYTHING = (1 << 13) - 1,
+    NEED_EVERY_FACT = (1 << 13) - 1,
+    NEED_CONFIG = 1 << 13, /* without it, a default config that only root can read is a warning */
 };
 
 struct host {

@@ -10,7 +10,7 @@ void write_findings_text(struct buffer *out, struct arena *arena, const finding_
 void write_findings_json(struct buffer *out, const finding_list *findings);
 void write_changes_text(struct buffer *out, struct arena *arena, const change_list *changes);
 void write_changes_json(struct buffer *out, const change_list *changes);
-/* HOST has been loaded with NEED_EVERYTHING. */
+/* HOST has been loaded with NEED_EVERY_FACT. */
 void write_snapshot(struct buffer *out, struct arena *arena, const struct host *host);
 
 #endif

@@ -122,7 +122,7 @@ bool snapshot_read(struct json_document *document, struct host *host)
         (enum host_kind)json_choice(document, machine, "kind", host_kind_names, HOST_KIND_COUNT);
     host->cpu = (enum cpu)json_choice(document, machine, "cpu", cpu_names, CPU_COUNT);
     host->owners_read = json_flag(document, machine, "owners_read");
-    host->loaded = NEED_EVERYTHING;
+    host->loaded = NEED_EVERY_FACT;
     if (config)
         config_from_json(document, config, &host->config);
     read_list(document, host, "devices", read_device);

@@ -13,7 +13,7 @@ bool sysfs_complete_devices(struct run *run, struct host *host, const device_lis
 
 /*
  * Reads those of NEEDS that sysfs holds and that are not loaded yet. It does nothing unless
- * host->from_sysfs. NEED_OWNERS, NEED_HOST_USE and NEED_NAMES are not its job.
+ * host->from_sysfs. Owners, host use, names and the config are not its job.
  */
 void sysfs_read_details(struct run *run, struct host *host, uint32_t needs);
 

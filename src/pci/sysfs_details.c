@@ -171,7 +171,7 @@ void sysfs_read_details(struct run *run, struct host *host, uint32_t needs)
 {
     if (needs & NEED_LOCATION)
         needs |= NEED_SRIOV;
-    needs &= ~(host->loaded | NEED_OWNERS | NEED_HOST_USE | NEED_NAMES);
+    needs &= ~(host->loaded | NEED_OWNERS | NEED_HOST_USE | NEED_NAMES | NEED_CONFIG);
     if (!host->from_sysfs || !needs)
         return;
     host->loaded |= needs;

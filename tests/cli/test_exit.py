@@ -67,6 +67,19 @@ class Failure(TestCase):
         config = self.temp_file('{\n  "variants": [],\n  "fake": oops\n}\n')
         self.assert_fails(["--root", fixture("demo"), "--config", config], f"{config}:3:")
 
+    def test_a_config_that_only_root_can_read_stops_a_choice_and_no_listing(self):
+        root = self.linux_root("00:02.0 v100")
+        root.write("etc/pciwho/config.json", {}, mode=0)
+        listing = self.pciwho("--root", root, "-o", "used_by", as_user=True)
+        self.assertEqual(listing.lines, ["-"])
+        self.assertIn("config.json", listing.stderr)
+        root.write("etc/pciwho/vms.d/a.json", {}, mode=0)
+        listing = self.pciwho("--root", root, "-o", "used_by", as_user=True)
+        self.assertEqual((listing.lines, len(listing.stderr.splitlines())), (["?"], 1))
+        for command in (["assignable"], ["pick", "00:02.0"], ["clean", "--dry-run"]):
+            refused = self.pciwho("--root", root, *command, as_user=True, status=3)
+            self.assertIn("config.json", refused.stderr)
+
     def test_strict_turns_a_warning_into_a_failure(self):
         root = self.copy_fixture("demo")
         self.assertTrue(self.pciwho("--root", root, "--strict").rows)

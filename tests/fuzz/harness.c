@@ -35,7 +35,7 @@ void fuzz_host(struct run *run, struct host *host)
 {
     static const char *const addresses[] = {"01:00.0", "01:00.1", "20:00.0", "21:02.1", "7e:00.0"};
     struct arena *arena = &run->arena;
-    *host = (struct host){.kind = HOST_LINUX, .loaded = NEED_EVERYTHING};
+    *host = (struct host){.kind = HOST_LINUX, .loaded = NEED_EVERY_FACT};
     struct device *device = NULL;
     for (size_t i = 0; i < COUNT_OF(addresses); i++) {
         device = device_new(arena);

@@ -102,7 +102,7 @@ struct host *random_host(uint64_t seed)
 {
     struct host *host = random_tree(seed, 0);
     host->owners_read = true;
-    host->loaded = NEED_EVERYTHING;
+    host->loaded = NEED_EVERY_FACT;
     EACH_DEVICE (device, &host->devices)
         if (!device_is_bridge(device))
             add_use(host, device, &seed);
