@@ -7,7 +7,7 @@
 #include <pci/pci.h>
 #include <stdbool.h>
 
-/* Before 3.8, which Ubuntu 22.04 predates, libpci has no subsystem, driver or class wildcards. */
+/* Before 3.8, which Ubuntu 22.04 predates, libpci has no driver field or class wildcards. */
 #define LIBPCI_HAS_3_8_FIELDS (PCI_LIB_VERSION >= 0x030800)
 
 /* An access that touches no hardware: for names, filters and config space held in memory. */

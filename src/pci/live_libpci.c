@@ -3,7 +3,6 @@
 #include "pci/bus_tree.h"
 #include "pci/libpci.h"
 #include "pci/sysfs.h"
-#include "util/files.h"
 
 #include <string.h>
 
@@ -29,23 +28,6 @@ struct scan {
     struct config_reader *reader; /* NULL to leave config space alone */
     scanned_list functions;
 };
-
-/* Without these files libpci would read config space or make values up, so sysfs fills them. */
-static void read_identity(struct run *run, struct pci_dev *dev, struct device *device)
-{
-    const char *folder =
-        arena_printf(&run->arena, SYSFS_DEVICES "/%s", address_format(device->address).text);
-    if (!file_exists(run, folder, "subsystem_device") || !file_exists(run, folder, "revision"))
-        return;
-#if LIBPCI_HAS_3_8_FIELDS
-    pci_fill_info(dev, PCI_FILL_IDENT | PCI_FILL_CLASS | PCI_FILL_CLASS_EXT | PCI_FILL_SUBSYS);
-    device->identity =
-        (struct identity){dev->vendor_id, dev->device_id, dev->subsys_vendor_id,
-                          dev->subsys_id, dev->rev_id,    dev->device_class << 8 | dev->prog_if};
-#else
-    (void)dev;
-#endif
-}
 
 static void read_config(const struct scan *scan, struct pci_dev *dev,
                         struct scanned_function *function)
@@ -78,8 +60,6 @@ static void enumerate(void *data)
             (struct address){(uint32_t)dev->domain, dev->bus, dev->dev, dev->func};
         if (scan->reader)
             read_config(scan, dev, &function);
-        else
-            read_identity(scan->run, dev, function.device);
         VEC_PUSH(&scan->run->arena, &scan->functions, function);
     }
 }

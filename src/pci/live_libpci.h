@@ -4,7 +4,7 @@
 
 #include "model/host.h"
 
-/* Through libpci's sysfs method, under the root. The tree and the details come from sysfs. */
+/* On Linux libpci gives just the list: it reads a garbled value as 0, and has no paths. */
 bool libpci_read_sysfs(struct run *run, struct host *host);
 /* Through the kernel interface of a system with no sysfs. The tree comes from bus ranges. */
 bool libpci_read_native(struct run *run, struct host *host);

@@ -40,13 +40,11 @@ static void warn_about(struct run *run, const struct device *device, const char 
              value ? 1 : 0, "%s", cause);
 }
 
-/* Fills *NUMBER if it is unknown. Returns false if the file is not there. */
+/* Returns false if the file is not there. */
 static bool read_hex(struct run *run, struct device *device, const char *name, int32_t max,
                      int32_t *number)
 {
     char buffer[ATTRIBUTE_SIZE];
-    if (*number != NO_VALUE)
-        return true;
     const char *value = file_attribute(run, device->sysfs_path, name, buffer);
     if (!value && is_gone(errno))
         return false;
@@ -93,8 +91,6 @@ static bool read_identity(struct run *run, struct device *device)
 {
     char buffer[ATTRIBUTE_SIZE];
     struct identity *identity = &device->identity;
-    if (identity->vendor != NO_VALUE && identity->subvendor != NO_VALUE)
-        return true;
     const char *modalias = file_attribute(run, device->sysfs_path, "modalias", buffer);
     if (modalias && parse_modalias(modalias, identity))
         return true;

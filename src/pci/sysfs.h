@@ -8,7 +8,7 @@
 
 /* Adds the devices with their seven RFD fields, their class and their vfio flag. */
 bool sysfs_read_devices(struct run *run, struct host *host);
-/* The same for just the functions in FOUND, whose known values are kept. */
+/* The same for just the functions in FOUND, which have only their address yet. */
 bool sysfs_complete_devices(struct run *run, struct host *host, const device_list *found);
 
 /*

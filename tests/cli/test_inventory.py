@@ -107,6 +107,8 @@ class DamagedTrees(TestCase):
                 result = self.pciwho("--root", self.root)
                 self.assertEqual([row[0] for row in result.rows], ["-", "144d"])
                 self.assertIn("0000:00:02.0/vendor", result.stderr)
+                through_libpci = self.pciwho("--root", self.root, "--access", "libpci")
+                self.assertEqual(through_libpci.rows, result.rows)
                 self.assertEqual(self.pciwho("--root", self.root, "--strict", status=3).stdout, "")
 
     def test_a_device_that_vanished_is_skipped_quietly(self):
