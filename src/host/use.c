@@ -37,9 +37,10 @@ static const char *interface_use(struct run *run, const char *folder)
     const char *operation = file_attribute(run, folder, "operstate", buffer);
     if ((flags != NO_VALUE && flags & INTERFACE_UP) || text_is(operation, "up"))
         return arena_printf(&run->arena, "%s is up", name);
-    /* operstate alone says "down" also for an interface that is up with its cable out. */
-    return flags == NO_VALUE ? arena_printf(&run->arena, "%s cannot be shown to be down", name)
-                             : NULL;
+    /* operstate says "down" also when only the cable is out, so it decides just in a capture. */
+    if (flags != NO_VALUE || (text_is(operation, "down") && !file_exists(run, folder, "flags")))
+        return NULL;
+    return arena_printf(&run->arena, "%s cannot be shown to be down", name);
 }
 
 static void index_open_nodes(struct evidence *evidence)

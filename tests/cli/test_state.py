@@ -42,6 +42,15 @@ class OneDevice(StateTest):
         # That is how one looks whose interface was moved into a container.
         self.assert_rows("host", {"nic driver=i40e": ""})
 
+    def test_operstate_decides_only_where_a_capture_has_no_flags(self):
+        root = self.linux_root("00:02.0 nic driver=i40e net=eth0")
+        root["00:02.0"].set("net/eth0/operstate", "down")
+        for flags, state in (("0x1003", "host"), ("junk", "host"), (None, "unassigned")):
+            root["00:02.0"].set("net/eth0/flags", flags or "")
+            if not flags:
+                root["00:02.0"].remove("net/eth0/flags")
+            self.assertEqual(self.pciwho("--root", root, "-o", "state").lines, [state])
+
     def test_what_is_free(self):
         self.assert_rows("unassigned", dict.fromkeys([
             "v100", "v100 driver=vfio-pci", "v100 driver=pci-stub", "nvswitch", "nvme",
