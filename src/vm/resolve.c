@@ -56,11 +56,21 @@ static void index_address(const struct indexing *at)
     at->table->incomplete |= !at->device->has_address && !at->device->fake;
 }
 
+/* With no subsystem to go by, a hop is named after its vendor and device instead. */
+static bool may_have_another_id(const struct device *device)
+{
+    for (const struct device *hop = device; hop; hop = hop->parent)
+        if (!device_in_class(hop, 0x0604, 4) &&
+            (hop->identity.subvendor == NO_VALUE || hop->identity.subsystem == NO_VALUE))
+            return true;
+    return device->id_uncertain;
+}
+
 /* Only for the ids that miss. Positions start with "@", so they clash with no id. */
 static void index_id(const struct indexing *at)
 {
     const char *id = at->device->id;
-    if (!at->device->id_uncertain) {
+    if (!may_have_another_id(at->device)) {
         add(at, without_unit(at->arena, id), false);
         return;
     }

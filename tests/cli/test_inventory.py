@@ -111,6 +111,14 @@ class DamagedTrees(TestCase):
                 self.assertEqual(through_libpci.rows, result.rows)
                 self.assertEqual(self.pciwho("--root", self.root, "--strict", status=3).stdout, "")
 
+    def test_a_claim_by_id_holds_when_the_subsystem_is_missing(self):
+        named = self.pciwho("--root", self.root, "-o", "id", "00:02.0").lines
+        self.root.write("etc/pciwho/vms.d/a.json", {"alias": "a", "assigned_devices": named})
+        self.gpu.remove("modalias", "uevent", "subsystem_vendor", "subsystem_device")
+        [row] = self.pciwho("--root", self.root, "-o", "id,state", "00:02.0").rows
+        self.assertNotEqual(row[:1], named)
+        self.assertEqual(row[1], "used")
+
     def test_a_device_that_vanished_is_skipped_quietly(self):
         shutil.rmtree(self.gpu)
         result = self.pciwho("--root", self.root, "-o", "address,state")
