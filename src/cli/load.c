@@ -108,7 +108,6 @@ static bool read_owners(struct run *run, const struct options *options, struct h
     if (options->no_vms) {
         forget_owners(host);
     } else if (request.default_places || request.paths.count) {
-        host->owners_read = true;
         if (request.default_places)
             ledger_add_to_host(run, host);
         if (!vm_read_sources(run, host, &request))

@@ -15,7 +15,7 @@ static void note_unseen(struct run *run, struct process_list *list, const char *
     if (!list->unseen.cause)
         list->unseen = (struct problem){
             run_path(run, path), 0, arena_printf(&run->arena, "cannot read: %s", strerror(error)),
-            error == EACCES || error == EPERM};
+            error_is_denial(error)};
 }
 
 static bool is_common_node(const char *node)
@@ -35,7 +35,7 @@ static void scan_process(struct run *run, struct process_list *list, int32_t pid
         char target[PATH_SIZE];
         if (!file_link(run, folder, fds.items[i], target)) {
             /* Without CAP_SYS_PTRACE even root can list the folder and not read its links. */
-            error = errno == EACCES || errno == EPERM ? errno : error;
+            error = error_is_denial(errno) ? errno : error;
             continue;
         }
         /* A process in a chroot has its nodes under that folder. */

@@ -10,6 +10,9 @@ const char *const state_names[STATE_COUNT] = {
     [STATE_UNASSIGNED] = "unassigned",
 };
 
+const struct identity unknown_identity = {NO_VALUE, NO_VALUE, NO_VALUE,
+                                          NO_VALUE, NO_VALUE, NO_VALUE};
+
 bool known_to_differ(int32_t a, int32_t b)
 {
     return a != NO_VALUE && b != NO_VALUE && a != b;
@@ -18,8 +21,7 @@ bool known_to_differ(int32_t a, int32_t b)
 struct device *device_new(struct arena *arena)
 {
     struct device *device = arena_alloc(arena, sizeof *device);
-    device->identity =
-        (struct identity){NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE};
+    device->identity = unknown_identity;
     device->iommu_group = NO_VALUE;
     device->numa_node = NO_VALUE;
     device->vf_count = NO_VALUE;

@@ -102,6 +102,8 @@ struct device {
     const char *reason;
 };
 
+extern const struct identity unknown_identity;
+
 bool known_to_differ(int32_t a, int32_t b);
 
 /* Every value starts unknown. */

@@ -121,6 +121,15 @@ void host_apply_variants(struct host *host)
     }
 }
 
+struct assignment *host_assign(struct arena *arena, struct host *host, enum assignment_role role,
+                               const struct claim *claim, struct target target, uint32_t line)
+{
+    VEC_PUSH(arena, &host->assignments,
+             (struct assignment){*claim, role, target, line, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE,
+                                 NO_VALUE});
+    return &host->assignments.items[host->assignments.count - 1];
+}
+
 struct device *host_find_id(const struct host *host, const char *id)
 {
     return map_get(&host->by_id, id);

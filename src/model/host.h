@@ -68,6 +68,10 @@ void host_link_details(struct arena *arena, struct host *host);
 /* Gives each device the first variant in the config that matches it. */
 void host_apply_variants(struct host *host);
 
+/* Adds an assignment that expects nothing. It stays in place until the next is added. */
+struct assignment *host_assign(struct arena *arena, struct host *host, enum assignment_role role,
+                               const struct claim *claim, struct target target, uint32_t line);
+
 struct device *host_find_id(const struct host *host, const char *id);
 /* The device that sits where ID says, whatever its name. It scans, so it is for ids that miss. */
 struct device *host_find_position(struct arena *arena, const struct host *host, const char *id);

@@ -149,8 +149,7 @@ static void decode(struct arena *arena, struct pci_dev *dev, struct config_facts
 struct config_facts config_space_decode(struct config_reader *reader, struct arena *arena,
                                         struct config_space *config)
 {
-    struct config_facts facts = {
-        .identity = {NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE}};
+    struct config_facts facts = {.identity = unknown_identity};
     struct pci_dev *dev = pci_get_dev(reader->access, 0, 0, 0, 0);
     pci_setup_cache(dev, config->bytes, (int)config->length);
     decode(arena, dev, &facts);

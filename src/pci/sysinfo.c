@@ -37,16 +37,7 @@ static void add_owner(struct json_document *document, struct host *host,
                           reserved};
     if (status >= 0)
         claim.status = (enum claim_status)status;
-    VEC_PUSH(&run->arena, &host->assignments,
-             (struct assignment){claim,
-                                 ROLE_OWNER,
-                                 {TARGET_ID, device->id},
-                                 0,
-                                 NO_VALUE,
-                                 NO_VALUE,
-                                 NO_VALUE,
-                                 NO_VALUE,
-                                 NO_VALUE});
+    host_assign(&run->arena, host, ROLE_OWNER, &claim, (struct target){TARGET_ID, device->id}, 0);
 }
 
 /* FROM_HOST says that ENTRY is the host's own word. CNAPI's copy can only make a device less free.

@@ -22,7 +22,7 @@ static void start(struct input *input, struct run *run, const char *shown, size_
 static bool fail_errno(struct input *input, const char *action, int error)
 {
     input_fail(input, 0, "cannot %s: %s", action, strerror(error));
-    input->problem.denied = error == EACCES || error == EPERM;
+    input->problem.denied = error_is_denial(error);
     return false;
 }
 

@@ -63,6 +63,11 @@ const char *run_host_path(const struct run *run, const char *path)
     return inside && *inside == '/' ? inside : path;
 }
 
+bool error_is_denial(int error)
+{
+    return error == EACCES || error == EPERM;
+}
+
 const char *problem_text(struct arena *arena, const struct problem *problem)
 {
     if (!problem->file)

@@ -39,6 +39,8 @@ const char *run_path(struct run *run, const char *path);
 /* The reverse: a path from run_path as the host under the root knows it. */
 const char *run_host_path(const struct run *run, const char *path);
 
+/* True for an errno value that root would not have got. */
+bool error_is_denial(int error);
 /* "FILE:LINE: CAUSE" */
 const char *problem_text(struct arena *arena, const struct problem *problem);
 

@@ -20,7 +20,7 @@ bool scan_list(struct vm_scan *scan, const char *folder, string_list *names)
     const char *cause = error == ENOENT ? "a dangling symbolic link" : strerror(error);
     scan_add_gap(scan, (struct problem){run_path(scan->run, folder), 0,
                                         arena_printf(scan->arena, "cannot list: %s", cause),
-                                        error == EACCES || error == EPERM});
+                                        error_is_denial(error)});
     return false;
 }
 
@@ -60,11 +60,7 @@ void scan_add_gap(struct vm_scan *scan, struct problem problem)
 struct assignment *scan_assign(struct vm_scan *scan, enum assignment_role role,
                                const struct claim *claim, struct target target, uint32_t line)
 {
-    struct host *host = scan->host;
-    VEC_PUSH(scan->arena, &host->assignments,
-             (struct assignment){*claim, role, target, line, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE,
-                                 NO_VALUE});
-    return &host->assignments.items[host->assignments.count - 1];
+    return host_assign(scan->arena, scan->host, role, claim, target, line);
 }
 
 void scan_assign_all(struct vm_scan *scan, enum assignment_role role, const struct claim *claim,
