@@ -102,7 +102,7 @@ class Bench:
                 operands = [self.folder / f"old-{size}.json"] if name == "diff" else []
                 commands.append(self.pciwho(size, name, *operands, vms=True))
                 output_of(commands[-1], [status])
-            small, large = self.milliseconds(*commands, runs=7)
+            small, large = self.milliseconds(*commands, runs=21)
             self.row(f"`{name}`, {SMALL:,} to {LARGE:,} functions", f"{large / small:.1f} times",
                      GROWTH_LIMIT, large / small <= GROWTH_LIMIT,
                      f"{small:.0f} ms to {large:.0f} ms")

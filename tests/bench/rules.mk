@@ -5,8 +5,9 @@ BENCH_BUILD := $(BUILD)/bench
 $(BENCH_BUILD)/floor: tests/bench/floor.c | $(AFTER_SETUP)
 	$(call step,CC) $(CC) -std=c11 $(FEATURES) $(CFLAGS) $(WARNINGS) $(LDFLAGS) -o $@ $<
 
+# Writing the inputs back to disk would otherwise overlap the timing.
 $(BENCH_BUILD)/inputs/complete: tests/bench/generate.py | $(AFTER_SETUP)
-	$(call step,GEN) $(TEST_ENVIRONMENT) $(PYTHON) $< $(@D) && touch $@
+	$(call step,GEN) $(TEST_ENVIRONMENT) $(PYTHON) $< $(@D) && sync && touch $@
 
 .PHONY: bench
 bench: $(PROGRAM) $(BENCH_BUILD)/floor $(BENCH_BUILD)/inputs/complete ## time pciwho beside lspci (needs hyperfine)
